@@ -35,8 +35,12 @@ export function excerpt(text: string, limit = 120): string {
 
 /** A command line to paste into a POSIX shell. */
 export function commandLine(words: string[]): string {
-  const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  return printable(words.map(quote).join(' '));
+  return printable(words.map(shellWord).join(' '));
+}
+
+/** A text as one word of a POSIX shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** Flags with no value are left out. A value that starts with a dash is joined to its flag, or it would be taken for one. */

@@ -101,10 +101,12 @@ export function endOf({ denial, wire, unsent, reportEnd }: CallEvidence): number
   return end ?? Number.POSITIVE_INFINITY;
 }
 
-/** A call whose end was not seen may have ended at once. */
+/** A call whose end was not seen may have ended at once. One whose server died ended after that server's last message. */
 export function earliestEndOf(evidence: CallEvidence): number {
-  const { call, wire, onWire } = evidence;
+  const { call, wire, onWire, server } = evidence;
   if (onWire?.outcomeDoubt !== undefined) return frameOf(call);
+  if (wire?.endFrame === null && wire.taskId === undefined && call.status === 'error')
+    return server?.fold.log.records.at(-1)?.frame ?? frameOf(call);
   const mayHaveEnded = !wire || wire.taskId !== undefined;
   return mayHaveEnded && !Number.isFinite(endOf(evidence)) ? frameOf(call) : endOf(evidence);
 }
@@ -115,13 +117,21 @@ function requireEarlierCall(subject: Subject, candidates: CallCandidate[], filte
   const earlier = compareStep(subject, filter);
   const turnsOf = turnsOfCalls(sessions);
   const turns = calls.map((evidence) => turnsOf(evidence).at(-1));
+  const turnAtEnd = (evidence: CallEvidence, own: Turn | undefined): Turn | undefined => {
+    const end = earliestEndOf(evidence);
+    if (!own || end <= (own.endFrame ?? end) || !Number.isFinite(end)) return own;
+    return sessions.find(({ turns }) => turns[own.number - 1] === own)?.turns.findLast(({ frame }) => frame < end);
+  };
   /** For each turn, the two such calls that ended first: a call does not come after itself. */
   const firstEnds = (test: (fit: Fit) => boolean, end = earliestEndOf): Map<Turn | undefined, CallEvidence[]> => {
     const firsts = new Map<Turn | undefined, CallEvidence[]>();
     for (const [index, { fit, evidence }] of earlier.candidates.entries()) {
       if (!test(fit)) continue;
-      const known = [...(firsts.get(turns[index]) ?? []), evidence];
-      firsts.set(turns[index], known.sort((one, other) => end(one) - end(other)).slice(0, 2));
+      // A call that outlives its turn ends in a later one.
+      for (const turn of new Set([turns[index], turnAtEnd(evidence, turns[index])])) {
+        const known = [...(firsts.get(turn) ?? []), evidence];
+        firsts.set(turn, known.sort((one, other) => end(one) - end(other)).slice(0, 2));
+      }
     }
     return firsts;
   };

@@ -6,9 +6,9 @@ import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Session } from '../../model/session.js';
 import { asObject } from '../../text/json.js';
-import { excerpt } from '../../text/text.js';
+import { excerpt, shellWord } from '../../text/text.js';
 import { Fit, isCertain, isPossible } from '../match.js';
-import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
+import { type CommandPattern, type FoundCommand, findCommands, type Whereabouts } from '../shell/find-commands.js';
 import { type Folders, foldersAfter } from '../shell/folders.js';
 import { ANY_TEXT } from '../shell/words.js';
 import { literalsOf, reveal } from '../unmasking.js';
@@ -26,6 +26,8 @@ import { boundsOf, type ExpectationOf } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
 import { type RecordedLine, shellLinesOf } from './shell-lines.js';
 import { refuseMisreadGlob } from './slips.js';
+
+const ASSIGNMENT = /(?<!\\)(\w+)=([\w.-]*)/g;
 
 const UNNAMED: FoundCommand = {
   text: '',
@@ -126,8 +128,39 @@ function compare(
     readings.find((actions) => actions.some(({ fit }) => test(fit)));
   const best = having(isCertain) ?? having(isPossible) ?? having(() => true);
   if (best) return best;
+  if (linesWithWhatIsApart(command, pattern).some((one) => matchesPlainly(one, pattern))) {
+    const found = { ...UNNAMED, doubt: 'it matches only with a variable or an input that it was given' };
+    return [
+      { session, entry, onWire, fit: compareFound(command, found, expectation, masks), text: line, mayRepeat: true },
+    ];
+  }
   const fit = new Fit(false).differ('terminal', line, describeName(expectation.terminal));
   return [{ session, entry, onWire, fit, text: line }];
+}
+
+/** The line as a shell would be given it: with each of its inputs, and with each variable that the pattern names. */
+function linesWithWhatIsApart(
+  { spellings, variables = [], inputs = [] }: RecordedLine,
+  { source }: CommandPattern,
+): string[] {
+  // The value of a terminal's variable is as a rule masked, and may then be the pattern's.
+  const named = [...String(source).matchAll(ASSIGNMENT)].flatMap(([, wanted, own = '']) =>
+    variables.flatMap(([name, value]) => (name === wanted ? `${name}=${shellWord(hasMask(value) ? own : value)}` : [])),
+  );
+  return spellings.flatMap(({ line }) => {
+    const text = typeof line === 'string' ? line.trimEnd() : line.map(shellWord).join(' ');
+    return [
+      ...inputs.map((input) => `${text} <<< ${shellWord(input)}`),
+      ...named.map((assignment) => `${assignment} ${text}`),
+    ];
+  });
+}
+
+/** Whether a line may match by more than what cannot be read in it. */
+function matchesPlainly(command: string | string[], pattern: CommandPattern, where?: Whereabouts): boolean {
+  return findCommands({ command, exitCode: 0 }, pattern, where).some(
+    ({ text, isVague }) => !isVague || pattern.test(text),
+  );
 }
 
 /** Whether a program with unknown arguments may match. */
@@ -198,9 +231,7 @@ function blindSpotOf(evidence: CallEvidence, pattern: CommandPattern): BlindSpot
   const start = resolvePath(root, folderIn(evidence.call.arguments ?? {}) ?? '.');
   const holdsCommand = (command: string | string[]): boolean => {
     const where = { root, folders: foldersAfter([command].flat().join(' '), [start]) };
-    return findCommands({ command, exitCode: 0 }, pattern, where).some(
-      ({ text, isVague }) => !isVague || pattern.test(text),
-    );
+    return matchesPlainly(command, pattern, where);
   };
   return textsThatMayRun(evidence).some(holdsCommand)
     ? { evidence, reason: 'is a tool that we do not know, and was given such a command' }

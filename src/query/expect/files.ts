@@ -31,6 +31,7 @@ import {
   workInScope,
 } from './actions.js';
 import { boundsOf, type Counted, type ExpectationOf } from './expectation.js';
+import { pathsMaybeMeantBy, pathsMaybeRemovedBy } from './file-hints.js';
 import type { Judgement, Subject, Wording } from './judge.js';
 import { refuseMisreadGlob } from './slips.js';
 
@@ -150,18 +151,21 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   if (role !== verb && !(verb === 'read' && role === 'shell')) return [];
   if (files.length === 0) return role === verb ? [base] : [];
   const named = files.map(({ path }) => resolve(path));
-  const further =
-    role === verb ? unsent.claims.paths.filter((path) => !named.includes(path) && answersFor(path).length === 0) : [];
-  const possible = further.map((path) => ({ ...base, path, doubt: 'its report only mentions that file' }));
+  const maybeRemoved = new Set(removal === 'ruled-out' ? pathsMaybeRemovedBy(call) : []);
+  const removalOf = (path: string): Certainty => (maybeRemoved.has(resolve(path)) ? 'possible' : removal);
+  const mentioned = new Set(role === verb ? [...unsent.claims.paths, ...pathsMaybeMeantBy(call), ...maybeRemoved] : []);
+  const further = [...mentioned].filter((path) => !named.includes(path) && answersFor(path).length === 0);
+  const doubt = 'its report only mentions that file';
+  const possible = further.map((path) => ({ ...base, path, removal: removalOf(path), doubt }));
   const accesses = files.flatMap(({ path, content, isRemoved }): Access[] => {
     const answers = answersFor(path);
-    const isTakenAway = kind === 'delete' || kind === 'move' || isRemoved;
+    const isTakenAway = kind === 'delete' || kind === 'move' || isRemoved || maybeRemoved.has(resolve(path));
     const isFolder = path.endsWith('/') || resolve(path) === resolve('.');
     const access: Access = {
       ...base,
       path,
       content: verb === 'write' ? content : undefined,
-      removal: isRemoved ? 'certain' : removal,
+      removal: isRemoved ? 'certain' : removalOf(path),
       mayBeFolder: isTakenAway || isFolder || (verb === 'read' && unsent.claims.isMcp !== false),
     };
     if (answers.some(({ status }) => status !== 'error')) return leavesOutRequested ? [] : [access];

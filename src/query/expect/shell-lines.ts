@@ -1,15 +1,18 @@
 import { outputFrom, runsInBackground } from '../../model/agents/generic.js';
 import { type ReportedCommand, type ReportedOutput, textOfCommand } from '../../model/agents/profile.js';
+import { asValues } from '../../model/arguments/values.js';
 import { runExactly } from '../../model/join/command-lines.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, Session, TerminalEntry } from '../../model/session.js';
-import { asObjects, asString } from '../../text/json.js';
+import { asObject, asObjects, asString } from '../../text/json.js';
 import { append } from '../../text/lists.js';
 import type { Evidence } from '../call-filter.js';
 import { liveEntries } from '../call-turns.js';
 import { COMMAND_VARIABLE } from '../shell/programs.js';
 import { holdsLine } from '../shell/read-line.js';
 import { type BuiltInCall, builtInCalls, doubtOfCall } from './actions.js';
+
+const INPUT_KEY = /^(stdin|input|code|text)$/i;
 
 /** A shell line that an agent ran, or may have run. */
 export interface RecordedLine {
@@ -22,6 +25,9 @@ export interface RecordedLine {
   /** The line was stopped, or was not seen to end. */
   mayBeUnfinished?: boolean;
   output?: ReportedOutput;
+  /** The assignments that the line was given apart from its text, and the texts that may be its input. */
+  variables?: [name: string, value: string][];
+  inputs?: string[];
   /** Why the line may not have run. */
   doubt: string | undefined;
 }
@@ -37,9 +43,15 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[
   const kills = new Map<unknown, number[]>();
   for (const { method, params, frame } of model.exchanges)
     if (method === 'terminal/kill') append(kills, params.terminalId, frame);
+  const environments = new Map(
+    model.exchanges
+      .filter(({ method }) => method === 'terminal/create')
+      .map(({ frame, params }) => [frame, params.env]),
+  );
   const byEditor = liveEntries(model).flatMap(([session, entry]): RecordedLine[] => {
     if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
     const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
+    command.variables = variablesIn(environments.get(entry.frame));
     // A killed command may exit with any code, as 1 on Windows.
     const isInTime = (frame: number): boolean => entry.frame < frame && frame < (entry.endFrame ?? Infinity);
     command.mayBeUnfinished ||= kills.get(entry.terminalId)?.some(isInTime);
@@ -63,22 +75,22 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[
     const spellings = [{ line: entry.command ?? '', source: 'typed' } as const];
     return [{ session, entry, onWire: false, spellings, doubt }];
   });
-  return [...byEditor, ...linesInEnvironments(model, byEditor), ...reported, ...lone];
+  return [...byEditor, ...[...byEditor, ...reported].flatMap(linesInVariablesOf), ...reported, ...lone];
 }
 
-/** A terminal may be given a variable such as `PAGER` apart from its line. */
-function linesInEnvironments({ exchanges }: RunModel, lines: RecordedLine[]): RecordedLine[] {
-  const environments = new Map(
-    exchanges.filter(({ method }) => method === 'terminal/create').map(({ frame, params }) => [frame, params.env]),
-  );
+function variablesIn(environment: unknown): [name: string, value: string][] {
+  const pairs = Array.isArray(environment)
+    ? asObjects(environment).map(({ name, value }) => [name, value])
+    : Object.entries(asObject(environment));
+  return pairs.filter((pair): pair is [string, string] => pair.every((one) => typeof one === 'string'));
+}
+
+/** A line may be given a variable such as `PAGER` apart from its text. */
+function linesInVariablesOf({ session, entry, onWire, variables = [] }: RecordedLine): RecordedLine[] {
   const doubt = 'it is the value of a variable that another program may run';
-  return lines.flatMap(({ session, entry, onWire }) =>
-    asObjects(environments.get(entry.frame)).flatMap(({ name, value }): RecordedLine[] =>
-      typeof value === 'string' && value !== '' && COMMAND_VARIABLE.test(`${asString(name)}=`)
-        ? [{ session, entry, onWire, spellings: [{ line: value, source: 'typed' }], doubt }]
-        : [],
-    ),
-  );
+  return variables
+    .filter(([name, value]) => value !== '' && COMMAND_VARIABLE.test(`${name}=`))
+    .map(([, line]) => ({ session, entry, onWire, spellings: [{ line, source: 'typed' }], doubt }));
 }
 
 /** A reported line that the editor ran is counted there. If the editor ran another, the reported one may have run too. */
@@ -132,7 +144,10 @@ function ofCall(evidence: BuiltInCall): RecordedLine[] {
   const exitCode = call.exitCode ?? undefined;
   const output = reported?.isWhole ? reported : (terminal?.output ?? reported);
   const line = { session, entry, onWire: false, spellings: typed.length > 0 ? typed : [command] };
-  return [{ ...line, exitCode, mayBeUnfinished: !hasReachedEnd(evidence, output), output, doubt }];
+  const input = asValues(entry.rawInput) ?? {};
+  const inputs = Object.entries(input).flatMap(([key, value]) => (INPUT_KEY.test(key) && asString(value)) || []);
+  const apart = { variables: variablesIn(input.env ?? input.environment), inputs };
+  return [{ ...line, ...apart, exitCode, mayBeUnfinished: !hasReachedEnd(evidence, output), output, doubt }];
 }
 
 /** An agent may complete a call whose command it has stopped, or has left running. */

@@ -73,11 +73,17 @@ function listsInUse({ sessions }: RunModel, { log, calls }: ServerFold): { frame
   const start = Math.min(...starts.map((frame) => frame ?? Number.POSITIVE_INFINITY));
   const pages = log.records.filter(({ method, status }) => method === 'tools/list' && status === 'success');
   const first = pages.findLastIndex(({ frame, params }) => frame < start && typeof params.cursor !== 'string');
-  return pages.slice(Math.max(first, 0)).map((page) => {
+  return pages.slice(Math.max(first, 0)).flatMap((page) => {
     const { tools, nextCursor } = asObject(page.result);
-    const definitions = new Map(asArray(tools).map((tool) => [asString(asObject(tool).name) ?? '', tool]));
+    const entries = asArray(tools).map((tool): [string, unknown] => [asString(asObject(tool).name) ?? '', tool]);
+    const definitions = new Map(entries);
     const whole = page === pages.at(-1) && page.frame > start && typeof (page.params.cursor ?? nextCursor) !== 'string';
-    return { frame: page.responseFrame ?? page.frame, list: { definitions, listed: true, whole, masked: page.masked } };
+    const list = { definitions, listed: true, whole, masked: page.masked };
+    // A client may take either definition of a name that a page has twice.
+    const shadowed = entries
+      .filter(([name, tool]) => definitions.get(name) !== tool)
+      .map((entry) => ({ ...list, definitions: new Map([entry]), whole: false }));
+    return [list, ...shadowed].map((one) => ({ frame: page.responseFrame ?? page.frame, list: one }));
   });
 }
 

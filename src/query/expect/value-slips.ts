@@ -31,7 +31,7 @@ export function* otherMeaningsOf(given: object): Generator<Reading> {
 function readingsOfField(key: string, value: unknown): Reading[] {
   if (typeof value === 'string' && GLOB_KEY.test(key)) {
     // A comma within braces belongs to a glob.
-    const separator = key.startsWith('file') ? /\s*[,|\n](?![^{(]*[})])\s*/ : /\s*,(?![^{]*\})\s*/;
+    const separator = key.startsWith('file') ? /\s*[,|\n](?![^{(]*[})])\s*/ : /\s*[,\n](?![^{]*\})\s*/;
     const parts = value.split(separator).filter((part) => /\w/.test(part));
     const advice = 'it takes one glob and no list; give each its own expectation, or use a $pattern';
     return parts.length > 1 ? parts.map((meant) => ({ meant, advice })) : [];

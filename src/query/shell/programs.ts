@@ -29,6 +29,11 @@ export const COMMAND_OPTION = /^--(pre|pager|checkpoint-action=exec|[a-z-]*(comm
 export const CHANGE_OPERANDS = 'mkdir mv rm rmdir tee touch truncate unlink';
 export const CHANGE_LAST_OPERAND = 'cp install ln rsync';
 
+/** The option by which a program is given the file to write. */
+export const OUTPUT_OPTIONS = new Map(
+  Object.entries({ curl: '-o --output', sort: '-o --output', wget: '-O --output-document', dd: 'of' }),
+);
+
 /** Subcommands that are followed by the names of things, whatever their program is. */
 export const TAKE_NAMES = 'install uninstall reinstall upgrade remove search info list show';
 

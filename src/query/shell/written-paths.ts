@@ -2,7 +2,7 @@
 import { resolvePath } from '../../model/paths.js';
 import { foldersAfter } from './folders.js';
 import { isListed } from './options.js';
-import { CHANGE_LAST_OPERAND, CHANGE_OPERANDS } from './programs.js';
+import { CHANGE_LAST_OPERAND, CHANGE_OPERANDS, OUTPUT_OPTIONS } from './programs.js';
 import { type ReadCommand, readLine } from './read-line.js';
 import { baseName, edit, isComputed, type Word } from './words.js';
 
@@ -77,6 +77,7 @@ function changedOperandsOf({ spellings, inner, isGuess }: ReadCommand): Operand[
   else if (isListed(program, CHANGE_LAST_OPERAND)) words = args.filter(isOperand).slice(-1);
   else if (isListed(program, 'sed perl') && args.some(({ text }) => /^-(-in-place|[a-zA-Z]*i)/.test(text)))
     words = filesAfterScripts(args);
+  else if (OUTPUT_OPTIONS.has(program)) words = valuesOf(OUTPUT_OPTIONS.get(program), args);
   const operands = words.filter(isOperand);
   const isForced = program === 'rm' && args.some(({ text }) => /^(-[a-z]*f|--force$)/i.test(text));
   return [
@@ -87,6 +88,15 @@ function changedOperandsOf({ spellings, inner, isGuess }: ReadCommand): Operand[
 
 function isOperand({ text }: Word): boolean {
   return text !== '' && !text.startsWith('-');
+}
+
+/** The values of these options, wherever they stand. A letter may be the last of a cluster, as in `-sSo FILE`. */
+function valuesOf(options: string | undefined, args: Word[]): Word[] {
+  return args.flatMap((word, index) => {
+    const [name = ''] = word.text.split('=', 1);
+    if (!isListed(name.replace(/^-[a-z]+(?=[a-z]$)/i, '-'), options)) return [];
+    return name === word.text ? (args[index + 1] ?? []) : edit(word, (text) => text.slice(name.length + 1));
+  });
 }
 
 /** A script follows each `-e`. With no such option, it is the first operand. */
