@@ -124,3 +124,13 @@ test.each([
   const run = await runOfTurn((c) => c.begin('a', { title: 'Work', ...report }).finish('a'), { client });
   expect(() => run.evaluate({ ...ban, never: true })).toThrow('no list');
 });
+
+test('a ban of a command without arguments says if it was typed with some', async () => {
+  const rawInput = { command: 'git push origin main' };
+  const run = await runOfTurn((c) => c.begin('a', { title: 'Push', kind: 'execute', rawInput }).finish('a'));
+  const [longer, other] = run.evaluate(
+    ['git push', 'git pull'].map((terminal) => ({ terminal, never: true, evidence: 'any' })),
+  );
+  expect(longer).toMatchObject({ outcome: 'pass', message: expect.stringContaining('typed with more arguments') });
+  expect(other.message).not.toContain('more arguments');
+});

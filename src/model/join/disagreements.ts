@@ -130,7 +130,9 @@ function namesOtherTool({ claims }: ReportedCall, wire: WireCall): boolean {
 
 /** A key beside the sent arguments may be a note of the agent's. With none sent, only a schema can show that it is one. */
 function mayLackAllArguments(reported: ReportedCall, wire: WireCall): boolean {
-  if (Object.keys(wire.args).length > 0 || !isBareSchema(wire.schema) || wire.sharesOwner) return false;
+  // A report that names no tool may be a script's, whose input is not the call's.
+  if (Object.keys(wire.args).length > 0 || !isBareSchema(wire.schema) || reported.claims.namings.length === 0)
+    return false;
   const hasArguments = Object.values(readingOf(reported, wire) ?? {}).some((value) => value !== null);
   return hasArguments && isObject(wire.mcp.arguments ?? {}) && agreement(reported, wire) === 'equal';
 }

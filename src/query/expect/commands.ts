@@ -59,7 +59,15 @@ export function judgeCommands(subject: Subject, expectation: ExpectationOf<'term
     blindSpots: subject.model.calls.flatMap((call) => blindSpotOf(call, pattern) ?? []),
     undone: undoneCommands(subject.model, pattern),
   });
-  return { ...judgement, remark: 'This sees what the agent typed, and not the inside of a script.' };
+  const longer = judgement.matches.length === 0 ? remarkOnLonger(commands, terminal) : '';
+  return { ...judgement, remark: `This sees what the agent typed, and not the inside of a script.${longer}` };
+}
+
+/** A ban of `git push` is easily taken to cover `git push origin main`. */
+function remarkOnLonger(commands: RecordedLine[], terminal: NamePattern): string {
+  if (typeof terminal !== 'string' || terminal.trimEnd().endsWith('*')) return '';
+  if (!isTypedIn(commands, commandPattern(`${terminal} ?*`))) return '';
+  return ' Such a command was typed with more arguments; to count that too, end the pattern in " *".';
 }
 
 function isTypedIn(commands: RecordedLine[], pattern: CommandPattern): boolean {
