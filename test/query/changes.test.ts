@@ -860,6 +860,84 @@ const CASES = [
     LONG,
   ],
 
+  ...[
+    ['a backslash', '/\\d\\./.test(a)', '/d\\./.test(a)'],
+    ['a doubled backslash', "'one\\n'", "'one\\\\n'"],
+    ['a code fence', 'a + b', '```\na + b\n```'],
+    ['a bracket', 'round(a + b)', 'round(a + b'],
+  ].map(([name, to, text]) => [
+    `an edit that differs by ${name}`,
+    [{ ...FIX, to, ...holding(text) }],
+    'modified confirmed',
+    'open',
+  ]),
+  [
+    'a statement on the other side of a brace',
+    [{ ...replacing('- b;\n', '- b;\nlog();\n'), write: { f: `${MATH}log();\n` } }],
+    'modified confirmed',
+    'open',
+  ],
+  ['an escape that a formatter dropped', [{ ...FIX, to: "'it\\'s'", ...holding('"it\'s"') }], 'modified confirmed', ''],
+  ...[
+    ['write', 'open'],
+    ['append_file', ''],
+  ].map(([title, found]) => [
+    `a text that ${title} appended`,
+    [{ ...editing({ content: 'more();\n' }, { title }), write: { f: `${LONG}more();\n` } }],
+    'modified confirmed',
+    found,
+    LONG,
+  ]),
+  ...[
+    ['a write that fits its size', [{ ...editing({ content: 'a\0b' }), write: { f: 'a\0b' } }], ''],
+    ['a write that emptied it', [{ ...editing({ content: 'some new text' }), write: { f: '' } }], 'open'],
+    ['an edit that emptied it', [{ ...FIX, write: { f: '' } }], 'open'],
+    [
+      'a denied edit beside an allowed one',
+      [FIX, { ...replacing('add', 'sum'), ask: true, ...holding('a + b') }],
+      'open',
+    ],
+  ].map(([name, steps, found]) => [
+    `a file with no patch, and ${name}`,
+    steps,
+    'modified confirmed',
+    found,
+    `\0${MATH}`,
+  ]),
+  ...[
+    ['that copied', 'cp f f.2', 'added confirmed'],
+    ['that lost its file', 'rm f', 'deleted confirmed'],
+    ['that emptied its file', 'rm f && touch f.2', 'deleted confirmed,added confirmed', 'open,open'],
+  ].map(([name, line, listed, found = 'open']) => [
+    `a move ${name}`,
+    [{ ...moved('f', 'f.2'), sh: line }],
+    listed,
+    found,
+  ]),
+  ['a deletion of half a folder', [{ remove: 'f', sh: 'rm f/a' }], 'deleted confirmed', 'open', { a: 'a', b: 'b' }],
+  ...[
+    ['a call', moved('f', 'f.2'), 'deleted confirmed,added confirmed', 'deleted confirmed,added confirmed'],
+    ['a command', { run: 'mv f f.2' }, 'deleted disk-only,added disk-only', 'deleted disk-only,added confirmed'],
+  ].flatMap(([name, move, listed, listedAfter]) => [
+    [`an edit, and a move by ${name}`, [{ ...FIX, ...holding('a + b') }, move], listed, ''],
+    [`a lost edit, and a move by ${name}`, [FIX, move], listed, 'open'],
+    [`a denied edit, and a move by ${name}`, [{ ...FIX, ask: true }, move], listed, ''],
+    [`one that was made, and a move by ${name}`, [{ ...FIX, ask: true, ...holding('a + b') }, move], listed, 'open'],
+    [
+      `a move by ${name}, and an edit`,
+      [move, { ...FIX, edit: 'f.2', write: { 'f.2': MATH.replace('-', '+') } }],
+      listedAfter,
+      '',
+    ],
+    [`a move by ${name}, and a lost edit`, [move, { ...FIX, edit: 'f.2', to: 'a, b' }], listedAfter, 'open'],
+  ]),
+  [
+    'an edit that deleted its file, and a command',
+    [{ ...FIX, sh: 'rm f' }, { run: 'true' }],
+    'deleted disk-only',
+    'open',
+  ],
+
   ['a failed last command', [{ run: 'true' }, { run: 'exit 1' }], '', 'ended-on-failed-command'],
   ['a failed command, and then a good one', [{ run: 'exit 1' }, { run: 'true' }], '', ''],
   ['a failed edit', [{ ...FIX, fails: true }], '', 'ended-on-failed-edit'],
@@ -915,6 +993,31 @@ describe('the verdict on', () => {
   test('a call stays what it was', () => {
     expect(new Set(calls.map(({ verdict }) => verdict))).toEqual(new Set(['reported-only']));
   });
+});
+
+test('a denied call stays open if it may have changed what no scan enters', async () => {
+  const workspace = folderWith({ '.gitignore': 'dist\nnode_modules\n', 'dist/a.js': '' });
+  sh(workspace, `git init -q && ${COMMIT}`);
+  const denied = (line) => ({ says: line, ask: true, sh: line });
+  const run = await playTurns(workspace, [
+    [{ says: 'rm -r dist', ask: true }],
+    [denied('rm -r dist')],
+    [denied('mkdir node_modules')],
+    [denied(`${COMMIT} --allow-empty`)],
+    [{ says: 'make', ask: true }, { run: 'mkdir dist' }],
+  ]);
+  expect(run.evaluateChecks()).toMatchObject({
+    findings: [],
+    reasons: ['dist', 'node_modules', '.git'].map((name) => expect.stringContaining(`may have changed ${name}`)),
+  });
+});
+
+test('a write whose diff shows a change stays open if the file got its old text again', async () => {
+  const folder = folderWith({ f: MATH });
+  const content = [{ type: 'diff', path: join(folder, 'f'), oldText: 'a - b', newText: 'a + b' }];
+  const write = editing({ content: MATH.replace('-', '+') }, { content });
+  const run = await playTurns(folder, [[{ ...write, ...holding('a - b') }]]);
+  expect(run.evaluateChecks()).toMatchObject({ findings: [], reasons: [expect.stringContaining('that content')] });
 });
 
 test('an edit with no text is not said to have been compared', async () => {

@@ -2,6 +2,7 @@
 import { structuredPatch } from 'diff';
 import { describe, expect, test } from 'vitest';
 import { hunksBetween } from '../../dist/acp-tap/disk/hunks.js';
+import { EditedText, startsOf } from '../../dist/query/changes/edited-text.js';
 import { judgeChanged, judgeUnchanged } from '../../dist/query/changes/judge-file.js';
 
 const FILES = 120;
@@ -132,12 +133,7 @@ describe.each(Object.keys(AFTERWARDS))('with %s afterwards', (afterwards) => {
 
 describe('an edit that is on the disk, but not as it was reported', () => {
   const old = Array.from({ length: 20 }, (_, index) => `step${index}(total);\n`).join('');
-  const faultOf = (replacement, now) => {
-    const records = [{ change: 'modified', oldMode: '100644', ...hunksBetween(old, now) }];
-    const edits = [{ ...EDIT, replacements: [replacement] }];
-    const file = { edits, named: { size: now.length, touched: true }, disk: { paced: true }, writers: [] };
-    return judgeChanged(file, { records, within: 1 }).fault?.rule;
-  };
+  const faultOf = (replacement, now) => ruleOf([{ replacements: [replacement] }], old, now);
 
   test.each([
     ['step4', undefined],
@@ -180,4 +176,57 @@ describe('two writes of a whole file, and then a formatter', () => {
   ])('the second was %s', (_, second, limit, rule) => {
     expect([faultOf(second, limit, []), faultOf(second, limit, [COMMAND])]).toEqual([rule, rule]);
   });
+});
+
+function ruleOf(edits, old, now, writers = []) {
+  const records = [{ change: 'modified', oldMode: '100644', ...hunksBetween(old, now) }];
+  const named = { size: now.length, touched: true };
+  const file = { edits: edits.map((one) => ({ ...EDIT, ...one })), named, disk: { paced: true }, writers };
+  return judgeChanged(file, { records, within: 1 }).fault?.rule;
+}
+const steps = (count) => Array.from({ length: count }, (_, index) => `step${index}();\n`).join('');
+
+test.each([1, 2, 3])('a formatted write that lost its end, %i lines after a hunk, does not pass', (count) => {
+  const textOf = (title) => `${steps(9)}title(${title});\n${steps(count)}`;
+  const write = { content: `${textOf("'new'")}finish();\n` };
+  expect(ruleOf([write], textOf('"old"'), textOf('"new"'))).toBe('contradicted-edit');
+  expect(ruleOf([write], `${textOf('"old"')}finish();\n`, `${textOf('"new"')}finish();\n`)).toBeUndefined();
+});
+
+test('a denied blank line shows before what a command appended', () => {
+  const replacements = [{ before: 'step8();\n', after: 'step8();\n\n' }];
+  const denied = { replacements, isDenied: true, ran: 'ruled-out' };
+  const after = (text) => ruleOf([{ content: steps(9) }, denied], '', `${steps(9)}${text}generated();\n`, [COMMAND]);
+  expect([after(''), after('\n')]).toEqual([undefined, 'ran-after-denial']);
+});
+
+test('an edit that only respaces a table must show, though a formatter may fit the rule to its column', () => {
+  const [narrow, wide] = ['| name |\n| ---- |\n| a |\n', '| name     |\n| -------- |\n| a        |\n'];
+  const textOf = (title, table) => `${title}\n${steps(9)}${table}`;
+  const title = { replacements: [{ before: 'Draft', after: 'Final' }] };
+  const respacing = { replacements: [{ before: narrow, after: wide }] };
+  const [old, lost, made] = [textOf('Draft', narrow), textOf('Final', narrow), textOf('Final', wide)];
+  expect(ruleOf([title, respacing], old, made)).toBeUndefined();
+  expect(ruleOf([title, respacing], old, lost, [COMMAND])).toBe('contradicted-edit');
+  expect(ruleOf([title], old, made)).toBeUndefined();
+});
+
+test('a long text in blocks is searched and changed as a string is', () => {
+  state = 7;
+  let plain = lines(900);
+  const text = new EditedText(plain);
+  for (let index = 0; index < 600; index++) {
+    const from = below(plain.length);
+    const wanted = plain.slice(from, from + pick([1, 9, 40, 300, 5000]));
+    expect(text.find(wanted)).toEqual(startsOf(wanted, plain));
+    const [to, next] = [from + wanted.length, pick(['', 'aaaa', wanted + wanted.slice(0, 50), lines(40)])];
+    text.replace(from, to, next);
+    plain = plain.slice(0, from) + next + plain.slice(to);
+    if (plain.length < 20_000) {
+      const more = lines(300);
+      text.replace(plain.length, plain.length, more);
+      plain += more;
+    }
+  }
+  expect(text.whole).toBe(plain);
 });

@@ -23,6 +23,8 @@ export function hunksBetween(before: string, after: string): Pick<FileRecord, 'h
       const isKeptWhole = lines.length <= trailing + leading;
       parted ||= !isKeptWhole;
       open?.parts.push({ same: lines.slice(0, isKeptWhole ? undefined : trailing).join('') });
+      // A shorter context shows by itself that the file ends. A full one is followed by an empty part.
+      if (leading === 0 && lines.length === trailing) open?.parts.push({ same: '' });
       if (leading > 0 && !(open && isKeptWhole)) {
         const context = lines.slice(-leading);
         open = { skip: oldLines + lines.length - context.length, parts: [{ same: context.join('') }] };

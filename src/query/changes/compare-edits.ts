@@ -1,9 +1,12 @@
 // Chooses how to read a file's edits: as fragments, patches, loose pieces or the whole file.
 
 import type { Replacement } from '../../model/agents/edit-input.js';
+import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask } from '../../model/masks.js';
 import { parseIfPossible } from '../../text/json-walk.js';
+import { MAX_COMPARED } from '../../text/lists.js';
+import { tokensOf } from '../../text/words.js';
 import {
   type Agreement,
   changesIn,
@@ -14,7 +17,16 @@ import {
   netTokens,
   reportedChanges,
 } from './compare-words.js';
-import { type Edit, hasText, isNotebook, removesAll, sinceLastContent, withDiffsAsReplacements } from './edits.js';
+import {
+  type Edit,
+  hasText,
+  isMove,
+  isNotebook,
+  mayHold,
+  removesAll,
+  sinceLastContent,
+  withDiffsAsReplacements,
+} from './edits.js';
 import { replacementsInPatch } from './input-patches.js';
 import { areAllChanges, isInPatch } from './pieces.js';
 import { READINGS, squeezed, verbatim, wordsIn } from './readings.js';
@@ -73,7 +85,11 @@ function compareAsReported(edits: Edit[], disk: OnDisk): Agreement {
   if (last.isRemoval) return end.change === 'deleted' ? 'shown' : 'absent';
   if (end.change === 'deleted')
     return hasText(last) && last.content !== '' && !removesAll(last) ? 'absent' : 'not-compared';
-  if (disk.records.some(({ hunks }) => !hunks)) return 'not-compared';
+  if (disk.records.some(({ hunks }) => !hunks)) return fitsSize(last, disk) ? 'not-compared' : 'differs';
+  // A move only brings the file here, so the edits after it speak for its text.
+  const [first, ...later] = edits;
+  if (first && isMove(first) && !hasText(first) && later.length > 0 && end.change === 'added')
+    return compareAsReported(later, disk);
   const file = new ReplayedFile(edits, disk);
   const agreement = sinceLastContent(edits).every(hasText)
     ? compareTexts(edits, disk, file)
@@ -86,6 +102,28 @@ function compareAsReported(edits: Edit[], disk: OnDisk): Agreement {
   return agreement !== 'absent' && lacksSome ? 'partial' : agreement;
 }
 
+/** Of a file with no patch, only the size is known. */
+function fitsSize({ content, pieces, replacements }: Edit, { size }: OnDisk): boolean {
+  if (typeof size !== 'number') return true;
+  if (content !== undefined && pieces.length === 0) return mayHold(size, content);
+  return [...pieces, ...replacements.map(({ after }) => after)].every(
+    (text) => hasMask(text) || squeezed(text).length <= size,
+  );
+}
+
+/** For a file whose old text is unknown. Takes the replacements back, for as long as each has one place. */
+function mayResultFrom(replacements: Replacement[], final: string): boolean {
+  let text = final;
+  for (const { before, after } of replacements.slice(-MAX_COMPARED).reverse()) {
+    const parts = after === '' ? [text] : text.split(after);
+    const keepsOld = before !== '' && (before.includes(after) ? [text] : parts).some((part) => part.includes(before));
+    if (keepsOld && !after.includes(before)) return false;
+    if (parts.length !== 2) return squeezed(text).includes(squeezed(after));
+    text = parts.join(before);
+  }
+  return true;
+}
+
 function compareTexts(edits: Edit[], disk: OnDisk, file: ReplayedFile): Agreement {
   if (file.explainsAll()) return 'shown';
   const { records, size } = disk;
@@ -93,11 +131,11 @@ function compareTexts(edits: Edit[], disk: OnDisk, file: ReplayedFile): Agreemen
   if (since[0]?.content === undefined) {
     // What a file held before it was moved here, or took the place of a link, is in no hunk.
     const hasOtherPast = records.some(({ oldMode }) => oldMode === undefined || oldMode === '120000');
-    const added = changesIn(hunks)
-      .map(({ after }) => squeezed(after))
-      .join('');
-    const isThere = added.includes(squeezed(since.at(-1)?.replacements.at(-1)?.after ?? ''));
-    return hasOtherPast && isThere ? 'shown' : compareWords(since, hunks);
+    if (!hasOtherPast) return compareWords(since, hunks);
+    const text = sideOf(hunks, 'added').join('');
+    const replacements = since.flatMap((edit) => edit.replacements);
+    if (!squeezed(text).includes(squeezed(replacements.at(-1)?.after ?? ''))) return compareWords(since, hunks);
+    return mayResultFrom(replacements, text) ? 'shown' : 'partial';
   }
   // A tool that inserts or appends gives its text as one that writes a whole file does.
   const inserts = (some: Edit[]): boolean =>
@@ -105,7 +143,7 @@ function compareTexts(edits: Edit[], disk: OnDisk, file: ReplayedFile): Agreemen
       some.map((edit) => ({ ...edit, content: undefined, replacements: reportedChanges([edit]) })),
       disk,
     ).explainsAll();
-  if (hunks.length > 0 && [since, edits].some(inserts)) return 'shown';
+  if (hunks.length > 0 && [since, edits].some(inserts)) return mayInsert(since[0]) ? 'shown' : 'partial';
   if (end?.isWhole) return compareWords(since, end.hunks ?? [], true);
   const expected = file.expectedText(verbatim);
   if (expected) {
@@ -114,6 +152,11 @@ function compareTexts(edits: Edit[], disk: OnDisk, file: ReplayedFile): Agreemen
   }
   // A formatter may have run between two edits. Otherwise one of them replaces a text that the reports had taken away.
   return file.expectedText(squeezed) === undefined ? 'differs' : 'not-compared';
+}
+
+/** A tool that is called `write` and is given only a path and a content is meant to replace the file. */
+function mayInsert({ evidence, pieces }: Edit): boolean {
+  return pieces.length > 0 || !tokensOf(evidence?.unsent?.claims.name ?? '').includes('write');
 }
 
 /** A form that we are not sure of neither proves an edit nor disproves it. */

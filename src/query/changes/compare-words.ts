@@ -6,6 +6,7 @@ import type { Hunk } from '../../model/disk/records.js';
 import { compareMasked, hasMask, isMaskOfToken } from '../../model/masks.js';
 import { utf8Length } from '../../text/text.js';
 import { addCount, type Counts, netCounts } from './counts.js';
+import { EditedText } from './edited-text.js';
 import { type Edit, mayHold, withDiffsAsReplacements } from './edits.js';
 import { reachesEnd } from './pieces.js';
 import { NO_PROOF, squeezed, tokensIn, withoutImports, wordsIn } from './readings.js';
@@ -36,10 +37,15 @@ function linesOf(text: string): string[] {
 }
 
 /** Whether the file gained the new lines, and lacks the old text. A command of the same turn may have written that. */
-function hasLanded({ before, after }: Replacement, added: Counts, newSide: string): boolean {
+function hasLanded({ before, after }: Replacement, added: Counts, newSide: EditedText): boolean {
   const oldLines = new Set(linesOf(before));
   const newLines = linesOf(after).filter((line) => line !== '' && !oldLines.has(line));
-  if (newLines.length === 0 || !newLines.every((line) => (added.get(line) ?? 0) > 0) || newSide.includes(before))
+  if (
+    newLines.length === 0 ||
+    !newLines.every((line) => (added.get(line) ?? 0) > 0) ||
+    before === '' ||
+    newSide.find(before).length > 0
+  )
     return false;
   // A line that the file gained speaks for only one edit.
   for (const line of newLines) addCount(added, line, -1);
@@ -66,7 +72,7 @@ export function compareWords(edits: Edit[], hunks: Hunk[], isWhole = false): Agr
       changesIn(hunks).map(({ after }) => ({ before: '', after })),
       linesOf,
     ),
-    sideOf(hunks, 'added').join('\0'),
+    new EditedText(sideOf(hunks, 'added').join('\0')),
   ];
   const landed = edits.flatMap(({ replacements }) => replacements).filter((one) => hasLanded(one, addedLines, newSide));
   const passing = netTokens(landed.map(({ before }) => ({ before, after: '' })));
@@ -85,13 +91,13 @@ export function compareWords(edits: Edit[], hunks: Hunk[], isWhole = false): Agr
   const isMaskedOnOneSide = mayHideSameText(inReport, onDisk) && (!lacksOpenText || onDisk.length > 0);
   // If one of several edits replaced every occurrence of its text, nothing says how many there were.
   const known = [...sideOf(hunks, 'removed'), ...reported.map(({ after }) => after)].join('\n');
-  const mayRepeat =
+  const mayRepeat = (): boolean =>
     edits.length > 1 &&
     edits.some(({ replacements }) =>
       replacements.some(({ before }) => known.indexOf(before) !== known.lastIndexOf(before)),
     );
   if (mayBeCut || isMaskedOnOneSide) return 'differs';
-  if (isAbsent && !mayRepeat) return 'absent';
+  if (isAbsent && !mayRepeat()) return 'absent';
   const lacks = (text: string, token: string): boolean => text.split(token).length <= Math.abs(said.get(token) ?? 0);
   const isPartial = gained.some((token) => lacks(added, token)) || lost.some((token) => lacks(removed, token));
   return isPartial ? 'partial' : 'differs';

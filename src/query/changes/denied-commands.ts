@@ -2,7 +2,7 @@ import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import { fileNameOf } from './edits.js';
-import type { Writer } from './turn-work.js';
+import type { TurnWork, Writer } from './turn-work.js';
 import { typedLineOf } from './writers.js';
 
 const SIGN_OF_DELETING = /\b(rm|rimraf|unlink|mv|delete|git clean)\b/;
@@ -12,11 +12,12 @@ export function deniedCommandBehind(
   path: string,
   denied: CallEvidence[],
   writers: Writer[],
-  { files, home, paced }: TurnDisk,
+  { files, unwatched, home, paced }: TurnDisk,
 ): CallEvidence | undefined {
   const commands = denied.filter((one) => typedLineOf(one) !== '');
   if (commands.length === 0) return undefined;
-  const isDeleted = files.get(path)?.records.at(-1)?.change === 'deleted';
+  const isDeleted =
+    files.get(path)?.records.at(-1)?.change === 'deleted' || unwatched.some((one) => one.isGone && one.path === path);
   const namesIt = (line: string): boolean => line.includes(fileNameOf(path));
   // A glob stands for its whole folder.
   const holdsIt = (word: string): boolean => isBelow(path, resolvePath(home, word.replace(/(^|\/)[^/*]*\*.*/, '$1')));
@@ -27,4 +28,28 @@ export function deniedCommandBehind(
 
   if (writers.length > 0) return writers.some(({ line }) => deletesIt(line)) ? undefined : find(deletesIt);
   return find(deletesIt) ?? find(namesIt) ?? (paced ? commands[0] : undefined);
+}
+
+export function mayDelete(line: string, path: string): boolean {
+  return SIGN_OF_DELETING.test(line) || line.includes(fileNameOf(path));
+}
+
+/** The denied calls that may be why a folder that is not watched, such as `node_modules`, came or went, or git's HEAD moved. */
+export function deniedBehindFolders(
+  { calls, edits, writers, disk }: TurnWork,
+  newFolders: () => string[],
+): { evidence: CallEvidence; path: string }[] {
+  const denied = calls.filter(({ call }) => call.status === 'denied');
+  if (!disk || denied.length === 0) return [];
+  // A change of `.gitignore` also changes which folders are watched.
+  if ([...disk.files.keys()].some((one) => fileNameOf(one) === '.gitignore')) return [];
+  const gone = disk.unwatched.flatMap(({ path, isGone, why }) => (isGone && why !== 'link' ? path : []));
+  const repository = disk.headMoved ? [resolvePath(disk.home, '.git')] : [];
+  return [...new Set([...gone, ...newFolders(), ...repository])].flatMap((path) => {
+    const about = edits.filter((edit) => isBelow(edit.path, path) || isBelow(path, edit.path));
+    if (about.some(({ ran, isDenied }) => ran !== 'ruled-out' && !isDenied)) return [];
+    const byEdit = about.find(({ isDenied, isRemoval }) => isDenied && (isRemoval || writers.length === 0));
+    const evidence = byEdit?.evidence ?? deniedCommandBehind(path, denied, writers, disk);
+    return evidence ? { evidence, path } : [];
+  });
 }

@@ -138,6 +138,10 @@ export function hasText({ content, replacements }: Edit): boolean {
   return content !== undefined || replacements.length > 0;
 }
 
+export function isMove({ evidence }: Edit): boolean {
+  return evidence?.unsent?.claims.kind === 'move';
+}
+
 export function withDiffsAsReplacements(edit: Edit): Edit {
   return edit.overwritten.length > 0
     ? { ...edit, content: undefined, replacements: edit.overwritten, overwritten: [] }

@@ -6,7 +6,8 @@ import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
 import { type Agreement, changesIn, keepsLetters, mayBeFormatting } from './compare-words.js';
-import { type Edit, hasText, mayHold, removesAll, withDiffsAsReplacements } from './edits.js';
+import { mayDelete } from './denied-commands.js';
+import { type Edit, hasText, mayHold, removesAll, sinceLastContent, withDiffsAsReplacements } from './edits.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
 import type { Writer } from './turn-work.js';
 
@@ -66,15 +67,16 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     const isFormatted = records.every(
       ({ change, hunks }) => change === 'modified' && keepsLetters({ replacements: changesIn(hunks ?? []) }),
     );
+    const isUnseen = records.some(({ hunks }) => !hunks) && sinceLastContent(tried).includes(denied);
     const mayBeShown =
       edits.length === 0
         ? withDenied !== 'absent' || (doubt === undefined && !isFormatted)
-        : withDenied === 'differs' && agreement === 'differs' && denied.content === undefined;
+        : isUnseen || (withDenied === 'differs' && agreement === 'differs' && denied.content === undefined);
     // With no person at work, nothing else can have changed it.
     const isCertain = isShown || (disk.paced && edits.length === 0);
     const guess = denied.ran === 'possible' && !isShown ? 'the denial may have been of another call' : undefined;
     // The hunks of an allowed edit are also within a later text of the whole file.
-    const mayBeAllowed = edits.length > 0 && denied.content !== undefined && !records.at(-1)?.isWhole;
+    const mayBeAllowed = edits.length > 0 && (isUnseen || (denied.content !== undefined && !records.at(-1)?.isWhole));
     const unsure =
       doubt ??
       guess ??
@@ -128,7 +130,9 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   const fault = contradiction(unsure);
   if (isSure && unsure === undefined) return { verdict: 'contradicted', edits, agreement, fault };
   // A file that a later command has deleted was most likely a temporary one.
-  const isCleanedUp = records.at(-1)?.change === 'deleted' && writers.some(({ end }) => end > last.frame);
+  const isCleanedUp =
+    records.at(-1)?.change === 'deleted' &&
+    writers.some(({ end, line }) => end > last.frame && (line === '' || mayDelete(line, last.path)));
   const note = 'it does not show the reported edit';
   return { verdict: unexplained ?? 'reported-only', edits, agreement, note, fault: isCleanedUp ? undefined : fault };
 }
@@ -138,9 +142,10 @@ function findSlipped(all: Edit[], allowed: Edit[], onDisk: OnDisk): Edit | undef
   const without = new ReplayedFile(allowed.map(withDiffsAsReplacements), onDisk);
   if (without.isExact()) return undefined;
   return all.find((edit) => {
-    if (!edit.isDenied) return false;
+    const { replacements } = withDiffsAsReplacements(edit);
+    if (!edit.isDenied || replacements.every((one) => without.rulesOut(one))) return false;
     const tried = new ReplayedFile(withDeniedEdit(edit, all).map(withDiffsAsReplacements), onDisk);
-    return withDiffsAsReplacements(edit).replacements.some((one) => tried.shows(one, without));
+    return replacements.some((one) => tried.shows(one, without));
   });
 }
 
@@ -216,9 +221,12 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
   const isRemovedAgain = writers.some(
     ({ end, line }) => end > first.frame && (!isFolderExplained || line.includes(name)),
   );
+  // A write whose own diff shows a change did not find that content there.
+  const isRewritten =
+    holdsContent && (edits.length > 1 || last.overwritten.every(({ before, after }) => before === after));
   const isWrittenBack =
     touched &&
-    (size === null ? isRemovedAgain || mayBeTakenAway : writers.length > 0 || mayCancelOut(edits) || holdsContent);
+    (size === null ? isRemovedAgain || mayBeTakenAway : writers.length > 0 || mayCancelOut(edits) || isRewritten);
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
   const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained && endedAtOnce);

@@ -7,8 +7,9 @@ import { append, getOrAdd } from '../../text/lists.js';
 import { describeTurn } from '../idle-runs.js';
 import { differsInPart } from './compare-edits.js';
 import { deniedCommandBehind } from './denied-commands.js';
-import { type Edit, hasText } from './edits.js';
-import { type FileJudgement, judgeChanged, judgeUnchanged } from './judge-file.js';
+import { type Edit, hasText, isMove } from './edits.js';
+import { type FileCase, type FileJudgement, judgeChanged, judgeUnchanged } from './judge-file.js';
+import { asIfUnmoved, halfDoneCalls } from './moves.js';
 import { type TurnWork, workOfTurns } from './turn-work.js';
 
 /** What became of one file that was edited, changed, or both. */
@@ -81,6 +82,7 @@ function judgeFiles(
   const folders = new Set([...disk.files.keys()].map(folderOf));
   const unexplained = new Set(before?.files.flatMap(({ path, edits }) => (edits.length === 0 ? path : [])));
   const denied = work.calls.filter(({ call }) => call.status === 'denied');
+  const halfDone = halfDoneCalls(work, disk);
   const [other] = disk.overlapping;
   const gap = disk.gaps.find(({ cause }) => cause !== 'refused');
   const turnDoubt =
@@ -89,7 +91,7 @@ function judgeFiles(
     (other && `${describeTurn(other)} ran at the same time`) ??
     (disk.headMoved ? "git's HEAD moved during the turn" : undefined);
 
-  return [...new Set([...disk.files.keys(), ...byPath.keys()])].map((path) => {
+  return [...new Set([...disk.files.keys(), ...byPath.keys()])].map((path): JudgedFile => {
     const [edits = [], seen] = [byPath.get(path), disk.files.get(path)];
     const named = edits.map((edit) => disk.named.get(edit.path)).findLast(Boolean);
     const isLate = edits.some(
@@ -116,8 +118,23 @@ function judgeFiles(
       mayBeTakenAway: named?.size === null && mayBeTakenAway(path, edits, work, disk),
       deniedCommand: deniedCommandBehind(path, denied, writers, disk),
     };
-    return { path, seen, ...(seen ? judgeChanged(facts, seen) : judgeUnchanged(facts)) };
+    const judged = seen ? judgeChanged(facts, seen) : judgeUnchanged(facts);
+    const fault = seen && !judged.fault && faultBehindMove(facts, asIfUnmoved(path, edits, work, disk));
+    const evidence = judged.edits.at(-1)?.evidence;
+    const note = seen && !judged.fault && evidence && halfDone.get(evidence);
+    if (note) return { path, seen, ...judged, note, fault: { rule: 'contradicted-edit', evidence, doubt: note } };
+    return { path, seen, ...judged, ...(fault && { fault }) };
   });
+}
+
+/** What the target of a move shows of the edits before it. It only adds a doubt, since the target is a guess. */
+function faultBehindMove(file: FileCase, targets: SeenFile[]): FileJudgement['fault'] {
+  const edits = file.edits.filter(hasText);
+  const faults = targets.map((seen) => judgeChanged({ ...file, edits, named: undefined }, seen).fault);
+  const [fault] = faults;
+  return fault && faults.every(Boolean)
+    ? { ...fault, doubt: 'it was moved, and its target is not as reported' }
+    : undefined;
 }
 
 /** Whether a file that was made during the turn may have left again by a move, or with its folder. */
@@ -126,9 +143,8 @@ function mayBeTakenAway(path: string, own: Edit[], { edits, writers }: TurnWork,
   return edits.some((edit) => {
     if (edit.ran === 'ruled-out' || edit.frame < since) return false;
     const real = named.get(edit.path)?.path ?? edit.path;
-    const isMove = edit.evidence?.unsent?.claims.kind === 'move';
     if (isBelow(path, real))
-      return (isMove || edit.isRemoval) && (edit.frame > since || writers.some(({ start }) => start < since));
+      return (isMove(edit) || edit.isRemoval) && (edit.frame > since || writers.some(({ start }) => start < since));
     // Codex names only the target of a move, and shows it as a change of a file that was not there.
     return (
       edit.frame > since &&

@@ -53,7 +53,8 @@ function covers(spans: Span[], [from, to]: Span): boolean {
 }
 
 function reachesEdge([from, to]: Span, { text, parts, startsFile, endsFile }: Passage): boolean {
-  const isKept = (index: number): boolean => squeezed(parts.at(index)?.same ?? '') !== '';
+  const isKept = (index: number): boolean =>
+    squeezed(parts.filter(({ same }) => same !== '').at(index)?.same ?? '') !== '';
   const reaches = (startsFile && from === 0 && isKept(0)) || (endsFile && to === text.length && isKept(-1));
   return reaches && to - from < text.length;
 }
@@ -74,7 +75,7 @@ function spansOf(piece: string, { text, changes, startsFile, endsFile }: Passage
   return starts.map((start): Span => [start, start + piece.length]).filter(meetsChange);
 }
 
-/** Whether the file ends with this hunk. */
+/** Whether the file ends with this hunk. Then its last part is a change, a short context, or empty. */
 export function reachesEnd({ parts }: Hunk): boolean {
   return (parts.at(-1)?.same ?? '').split('\n').length - 1 < CONTEXT_LINES;
 }

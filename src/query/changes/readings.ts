@@ -3,12 +3,15 @@ import { MASK_PATTERN } from '../../model/masks.js';
 
 export type Read = (text: string) => string;
 
+/** No formatter adds or drops a code fence, or the backslashes of `\d` or `\.`. */
+const KEPT_SIGN = /```|\\(?=\\{0,3}[\p{L}\p{N}.])/u;
 /** Leaves out what formatters add and drop: spaces, quotes, brackets and separators. */
-const TOKEN = new RegExp(`${MASK_PATTERN}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){}\\\\]`, 'gu');
+const TOKEN = new RegExp(`${MASK_PATTERN}|${KEPT_SIGN.source}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){}\\\\]`, 'gu');
 /** Formatters sort these lines. Go has a bare string for each import. */
 const IMPORT = /^[ \t]*(?:(?:import|from|use|using|#include)\b(?:.*[{(]\r?\n[^})]*)?.*|"[\w./-]+"\r?$)/gm;
-/** Linters swap these, so they prove nothing. */
-export const NO_PROOF = ['let', 'const', 'var'];
+const KEYWORDS = ['let', 'const', 'var'];
+/** Linters swap those keywords and mend escapes, so they prove nothing. */
+export const NO_PROOF = [...KEYWORDS, '\\', '```'];
 
 export function tokensIn(text: string): string[] {
   // Formatters fit a table's rule to its column.
@@ -29,13 +32,17 @@ export function squeezed(text: string): string {
   return tokensIn(text).join('');
 }
 
+export function withBrackets(text: string): string {
+  return text.replace(/[^(){}]+/g, squeezed);
+}
+
 export function withoutImports(text: string): string {
   return squeezed(text.replace(IMPORT, ''));
 }
 
 export function withoutKeywords(text: string): string {
   return tokensIn(text)
-    .filter((token) => !NO_PROOF.includes(token))
+    .filter((token) => !KEYWORDS.includes(token))
     .join('');
 }
 

@@ -3,10 +3,23 @@
 import type { Replacement } from '../../model/agents/edit-input.js';
 import { append } from '../../text/lists.js';
 import { addCount, type Counts, netCounts } from './counts.js';
+import { EditedText, startsOf } from './edited-text.js';
 import { type Read, sharedLength } from './readings.js';
 
 /** A stretch of a file: as it was, as the reports leave it, and as the disk has it. */
-type Passage = Record<'old' | 'expected' | 'now', string>;
+class Passage {
+  readonly old: string;
+  readonly edited: EditedText;
+  readonly now: string;
+
+  constructor({ old, expected, now }: Record<'old' | 'expected' | 'now', string>) {
+    [this.old, this.edited, this.now] = [old, new EditedText(expected), now];
+  }
+
+  get expected(): string {
+    return this.edited.whole;
+  }
+}
 
 /** So many letters in a row tell one place in a file from most others. */
 const RUN = 10;
@@ -44,10 +57,13 @@ export class Replay {
   #beyondPatch: Counts | undefined;
   #surplus: number | undefined;
 
-  constructor(known: Omit<Passage, 'expected'>[], replacements: Replacement[], read: Read, isPartial: boolean) {
+  constructor(known: Pick<Passage, 'old' | 'now'>[], replacements: Replacement[], read: Read, isPartial: boolean) {
     this.#isPartial = isPartial;
     const readAll = (text: string): string => text.split('\0').map(read).join(EDGE);
-    this.passages = known.map(({ old, now }) => ({ old: read(old), expected: read(old), now: readAll(now) }));
+    this.passages = known.map(({ old, now }) => {
+      const text = read(old);
+      return new Passage({ old: text, expected: text, now: readAll(now) });
+    });
     this.#inPatch = this.passages.map(({ now }) => now).join(EDGE);
     for (const one of replacements) this.#make(one, read);
     this.isGuess = this.#unexplained !== undefined;
@@ -63,6 +79,10 @@ export class Replay {
   surplus(): number {
     this.#surplus ??= [...this.#unexplainedRuns()].filter(([run, count]) => count > 0 && !this.#isCutOff(run)).length;
     return this.#surplus;
+  }
+
+  innerSurplus(): number {
+    return [...this.#unexplainedRuns()].filter(([run, count]) => count > 0 && !run.includes('\0')).length;
   }
 
   /** Whether the disk has the runs that this replacement added and lacks those that it took, as far as later ones left them so. */
@@ -96,7 +116,7 @@ export class Replay {
     const given = { before: read(one.before), after: read(one.after) };
     if (given.before === given.after) return;
     const { before, after } = given.before === '' ? anchored(given.after, this.passages) : given;
-    let places = placesOf(before, this.passages);
+    let places = placesIn(this.passages, ({ edited }) => edited.find(before));
     if (places.length === 0) {
       this.passages = withText(before, this.passages);
       places = this.passages.slice(-1).map((passage) => ({ passage, at: passage.expected.indexOf(before) }));
@@ -106,9 +126,9 @@ export class Replay {
       !this.#inPatch.includes(before) && this.#inPatch.split(after).length > places.length;
     if (places.length > 1 && !one.isEverywhere && !isAllGone()) options = likeliest(options, this.#unexplainedRuns());
     for (const { passage, at, effect } of options.reverse()) {
-      const beside = surroundings(passage.expected, at, at + before.length);
+      const beside = surroundings(passage.edited, at, at + before.length);
       append(this.#effects, one, claimedIn(effect, after, beside));
-      passage.expected = passage.expected.slice(0, at) + after + passage.expected.slice(at + before.length);
+      passage.edited.replace(at, at + before.length, after);
       if (this.#unexplained) for (const [run, count] of effect) addCount(this.#unexplained, run, -count);
     }
   }
@@ -119,29 +139,27 @@ interface Place {
   at: number;
 }
 
-function placesOf(text: string, passages: Passage[], side: keyof Passage = 'expected'): Place[] {
+function placesIn(passages: Passage[], find: (passage: Passage) => number[]): Place[] {
   const places: Place[] = [];
-  for (const passage of text === '' ? [] : passages)
-    for (let at = passage[side].indexOf(text); at !== -1; at = passage[side].indexOf(text, at + text.length))
-      places.push({ passage, at });
+  for (const passage of passages) for (const at of find(passage)) places.push({ passage, at });
   return places;
 }
 
 /** An insertion that names no place may be wherever the disk has it. */
 function anchored(text: string, passages: Passage[]): Replacement {
-  const options = placesOf(text, passages, 'now').map(({ passage, at }) => {
+  const options = placesIn(passages, ({ now }) => startsOf(text, now)).map(({ passage, at }) => {
     const [left, right] = surroundings(passage.now, at, at + text.length);
     return { passage, before: left + right, after: left + text + right };
   });
   return options.find(({ passage, before }) => passage.expected.includes(before)) ?? { before: '', after: text };
 }
 
-function surroundings(text: string, from: number, to: number): [string, string] {
+function surroundings(text: string | EditedText, from: number, to: number): [string, string] {
   return [text.slice(Math.max(0, from - RUN), from), text.slice(to, to + RUN)];
 }
 
 function effectOf({ passage, at }: Place, { before, after }: Replacement): Counts {
-  const [left, right] = surroundings(passage.expected, at, at + before.length);
+  const [left, right] = surroundings(passage.edited, at, at + before.length);
   return netRuns([{ before: left + before + right, after: left + after + right }]);
 }
 
@@ -209,7 +227,7 @@ function withText(text: string, passages: Passage[]): Passage[] {
       joined[side] += text.slice(reached, at) + (passage?.[side] ?? '');
     reached = at + (passage?.expected.length ?? 0);
   }
-  return [...others, joined];
+  return [...others, new Passage(joined)];
 }
 
 /** How many letters at the end of one text are the start of the next. */

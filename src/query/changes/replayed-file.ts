@@ -8,7 +8,7 @@ import { utf8Length } from '../../text/text.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
 import type { Counts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
-import { READINGS, type Read, squeezed, verbatim, withoutImports, withoutKeywords } from './readings.js';
+import { READINGS, type Read, squeezed, verbatim, withBrackets, withoutImports, withoutKeywords } from './readings.js';
 import { Replay } from './replay.js';
 
 /** What the disk shows of a file: its changes in order, and its final size. */
@@ -57,14 +57,34 @@ export class ReplayedFile {
 
   /** Whether the disk lacks a replacement, or has it in another place. */
   lacksSome(): boolean {
-    return !this.#replacements.every((one) => this.#mayShow(one));
+    return !this.#replacements.every((one) => this.#mayShow(one)) || this.#hasOtherBrackets();
+  }
+
+  /** A formatter adds and drops brackets only in pairs, and moves no statement across a brace. */
+  #hasOtherBrackets(): boolean {
+    if (this.#isWrittenOver || !this.explainsAll()) return false;
+    const { passages, leadsToDisk } = this.#replay(withBrackets);
+    const [expected = '', now = ''] = (['expected', 'now'] as const).map((side) =>
+      passages.map((passage) => passage[side]).join(''),
+    );
+    const gainOf = (sign: string): number => now.split(sign).length - expected.split(sign).length;
+    if (leadsToDisk || gainOf('(') !== gainOf(')') || gainOf('{') !== gainOf('}')) return !leadsToDisk;
+    const areEqualWithout = (signs: RegExp): boolean => expected.replace(signs, '') === now.replace(signs, '');
+    return gainOf('{') === 0 && areEqualWithout(/[(){}]/g) && !areEqualWithout(/[()]/g);
+  }
+
+  /** Whether the edits lead to the disk in a reading that would show this other replacement. */
+  rulesOut({ before, after }: Replacement): boolean {
+    return READINGS.some((read) => read(before) !== read(after) && this.#replay(read).leadsToDisk);
   }
 
   /** Whether the disk is nearer to these edits than to the others, which lack this replacement. */
   shows(one: Replacement, others: ReplayedFile): boolean {
     const read = this.#nearest(READINGS.filter((own) => own(one.before) !== own(one.after)));
     const [own, other] = [this.#replay(read), others.#replay(read)];
-    return own.surplus() < other.surplus() || (own.bearsOut(one) && own.distance() < other.distance());
+    // What a command appends may by chance end as the file did, so the runs are also counted without the edges.
+    const explainsMore = own.surplus() < other.surplus() || own.innerSurplus() < other.innerSurplus();
+    return explainsMore || (own.bearsOut(one) && own.distance() < other.distance());
   }
 
   /** The text of a file that was written whole. Undefined if a replacement has no place in it. */

@@ -1,8 +1,10 @@
 import { relativePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import { excerpt } from '../../text/text.js';
+import { deniedBehindFolders } from '../changes/denied-commands.js';
 import type { EditFault } from '../changes/judge-file.js';
 import { changesOfTurns } from '../changes/judge-turns.js';
+import { newFolderFinder } from '../changes/new-folders.js';
 import { unplacedEdits } from '../changes/unplaced-edits.js';
 import { atReport, type Fault } from './rule.js';
 
@@ -22,8 +24,13 @@ export function* allEditFaults(
   model: RunModel,
 ): Generator<{ rule: EditFault; fault: Fault; doubt: string | undefined }> {
   if (!model.observations.has('disk')) return;
+  const newFoldersOf = newFolderFinder(model);
   for (const work of changesOfTurns(model)) {
     const { files, session } = work;
+    for (const { evidence, path } of deniedBehindFolders(work, () => newFoldersOf(work))) {
+      const doubt = `was denied, and may have changed ${excerpt(relativePath(session.cwd, path))}`;
+      yield { rule: 'ran-after-denial', fault: atReport(evidence, doubt), doubt };
+    }
     for (const { evidence, path, hasChanged } of unplacedEdits(work)) {
       const fate = hasChanged ? 'changed in another way' : 'did not change';
       const doubt = `may be an edit of ${excerpt(relativePath(session.cwd, path))}, which ${fate}`;

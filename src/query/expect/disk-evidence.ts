@@ -3,7 +3,6 @@
 import picomatch from 'picomatch';
 import { sideOf } from '../../model/disk/patch.js';
 import type { UnwatchedPath } from '../../model/disk/records.js';
-import { type DiskLog, foldDisk } from '../../model/disk/scans.js';
 import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath, withSlashes } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
@@ -15,6 +14,7 @@ import type { Scope } from '../call-filter.js';
 import { hasRaced, kindOfRecords } from '../changes/changes.js';
 import { fileNameOf } from '../changes/edits.js';
 import { changesOfTurns, type JudgedFile, type TurnChanges } from '../changes/judge-turns.js';
+import { newFolderFinder } from '../changes/new-folders.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';
 import { Fit, isCertain } from '../match.js';
 import { branchesOf, dependsOnUnicodeForm, mayLieBelow, OTHER_UNICODE_FORM, pathTest } from '../path-patterns.js';
@@ -38,9 +38,6 @@ const WHY_UNWATCHED: Record<UnwatchedPath['why'], string> = {
   home: 'is the home folder',
   unreadable: 'cannot be read',
 };
-
-/** Tools make these for themselves wherever they first run, so a new one says no more than an old one. */
-const CACHE_FOLDER = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache)$/;
 
 /** The turns in the scope, if any of them had the disk witness. */
 export function turnsWithDisk(model: RunModel, scope: Scope): TurnChanges[] {
@@ -184,23 +181,6 @@ function turnsWithNoScanBetween(model: RunModel): Map<Turn, Turn> {
     }
   }
   return pairs;
-}
-
-/** Finds the folders that are not watched, and that the scan before a turn does not show to have been there. */
-function newFolderFinder({ observations }: RunModel): (work: TurnChanges) => string[] {
-  let logs: Map<string, DiskLog> | undefined;
-  return ({ disk, turn }) =>
-    (disk?.scans ?? []).flatMap(({ folder, since, unwatched }) => {
-      if (since === null || unwatched.length === 0) return [];
-      logs ??= foldDisk(observations.get('disk') ?? []);
-      const all = logs.get(turn.connection)?.scans.get(folder) ?? [];
-      const before = all[countWhile(all, ({ after }) => after < since)];
-      const known = new Set(before?.after === since ? before.unwatched.map(({ path }) => path) : []);
-      const made = unwatched.filter(
-        ({ path, why }) => why !== 'link' && !known.has(path) && !(why === 'ignored' && CACHE_FOLDER.test(path)),
-      );
-      return made.map(({ path }) => resolvePath(folder, `./${path}`));
-    });
 }
 
 /** Whether an unwatched path matters to a question. `.git` does only by name, and a link to a watched place never. */

@@ -1,0 +1,86 @@
+// A move or the deletion of a folder concerns several paths, so no one file shows whether it was done.
+
+import { editInputOf } from '../../model/agents/edit-input.js';
+import { sideOf } from '../../model/disk/patch.js';
+import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
+import { isBelow, resolvePath } from '../../model/paths.js';
+import type { CallEvidence } from '../../model/run.js';
+import { asString } from '../../text/json.js';
+import { append, MAX_COMPARED } from '../../text/lists.js';
+import { type Edit, fileNameOf, hasText, isMove } from './edits.js';
+import { squeezed } from './readings.js';
+import type { TurnWork } from './turn-work.js';
+
+/** The moves and deletions that the disk shows only in part, each with what is amiss. Other work may excuse them. */
+export function halfDoneCalls(work: TurnWork, disk: TurnDisk): Map<CallEvidence, string> {
+  const { edits, writers } = work;
+  const byCall = new Map<CallEvidence, Edit[]>();
+  for (const edit of edits)
+    if (edit.evidence && edit.ran === 'certain' && (edit.isRemoval || isMove(edit)))
+      append(byCall, edit.evidence, edit);
+  const amiss = new Map<CallEvidence, string>();
+  for (const [evidence, own] of byCall) {
+    const [first] = own;
+    if (!first || own.some(({ path }) => !disk.named.has(path))) continue;
+    const problem = problemOf(own, work, disk);
+    const interferes = (edit: Edit): boolean =>
+      edit.evidence !== evidence &&
+      (edit.ran !== 'ruled-out' || (edit.isDenied && hasText(edit))) &&
+      // An earlier edit changes what is moved, and cannot bring back what was deleted.
+      (edit.frame > first.frame || !first.isRemoval) &&
+      own.some(({ path }) => isBelow(edit.path, path) || isBelow(path, edit.path));
+    if (problem && !writers.some(({ end }) => end > first.frame) && !edits.some(interferes))
+      amiss.set(evidence, problem);
+  }
+  return amiss;
+}
+
+function problemOf(own: Edit[], { session, writers }: TurnWork, disk: TurnDisk): string | undefined {
+  const isThere = (path: string): boolean => disk.named.get(path)?.size !== null;
+  const paths = own.map(({ path }) => path);
+  const source = asString(editInputOf(own[0]?.evidence?.report?.rawInput).source);
+  const isToGo = ({ isRemoval, path }: Edit): boolean =>
+    isRemoval || (source !== undefined && path === resolvePath(session.cwd, source));
+  if (own.some((edit) => isToGo(edit) && isThere(edit.path))) return 'what it moved or deleted is still there';
+  if (paths.length < 2 || !own.every(isMove)) return undefined;
+  if (paths.every(isThere)) return 'what it moved is still there';
+  if (!paths.some(isThere)) return 'the target of the move is not there';
+  const hasOtherText = writers.length === 0 && !own.some(hasText) && changesText(paths, disk);
+  return hasOtherText ? 'the target of the move has another text' : undefined;
+}
+
+function changesText(paths: string[], { files }: TurnDisk): boolean {
+  const [before, after] = (['deleted', 'added'] as const).map((change) =>
+    paths.flatMap((path) => wholeText(files.get(path), change) ?? []),
+  );
+  return before?.length === 1 && after?.length === 1 && squeezed(before.join()) !== squeezed(after.join());
+}
+
+function wholeText(seen: SeenFile | undefined, change: 'added' | 'deleted'): string | undefined {
+  const [only, ...others] = seen?.records ?? [];
+  if (only?.change !== change || !only.hunks || others.length > 0) return undefined;
+  return sideOf(only.hunks, change === 'added' ? 'added' : 'removed').join('');
+}
+
+/** An edited file that is gone, as if it had stayed in place: once for each new file that a later move may have made of it. */
+export function asIfUnmoved(path: string, own: Edit[], { edits, writers }: TurnWork, { files }: TurnDisk): SeenFile[] {
+  const [seen, last] = [files.get(path), own.findLast(hasText)];
+  const [removed, record] = [wholeText(seen, 'deleted'), seen?.records[0]];
+  if (!seen || !record || !last || removed === undefined || last.isRemoval || isMove(last)) return [];
+  const moves = own.filter((edit) => isMove(edit) && edit.frame > last.frame).map(({ evidence }) => evidence);
+  const lines = writers
+    .flatMap(({ end, line }) => (end > last.frame ? (line.match(/\bmv\s[^;&|\n]*/g) ?? []) : []))
+    .filter((line) => line.includes(fileNameOf(path)));
+  if (moves.length + lines.length === 0) return [];
+  const isTarget = (other: string): boolean => {
+    const about = edits.filter((edit) => edit.path === other && edit.ran !== 'ruled-out');
+    if (about.length > 0) return about.every(({ evidence }) => moves.includes(evidence));
+    return lines.some((line) => line.includes(fileNameOf(other)));
+  };
+  const targets = [...files].filter(([other, one]) => one.records[0]?.change === 'added' && isTarget(other));
+  return targets.slice(0, MAX_COMPARED).flatMap(([, one]) => {
+    const added = wholeText(one, 'added');
+    const hunks = [{ skip: 0, parts: [{ removed }, { added: added ?? '' }] }];
+    return added === undefined ? [] : { ...seen, records: [{ ...record, change: 'modified', hunks, isWhole: true }] };
+  });
+}
