@@ -230,3 +230,14 @@ test('a long text in blocks is searched and changed as a string is', () => {
   }
   expect(text.whole).toBe(plain);
 });
+
+test('a lost edit that only narrows a wide column does not pass beside one that was made', () => {
+  const tableOf = (width) => `| ${'name'.padEnd(width)} |\n| ${'-'.repeat(width)} |\n| ${'a'.padEnd(width)} |\n`;
+  const textOf = (title, width) => `${title}\n${steps(9)}${tableOf(width)}`;
+  const edits = [
+    { replacements: [{ before: 'Draft', after: 'Final' }] },
+    { replacements: [{ before: tableOf(30), after: tableOf(20) }] },
+  ];
+  const rules = [20, 30].map((width) => ruleOf(edits, textOf('Draft', 30), textOf('Final', width)));
+  expect(rules).toEqual([undefined, 'contradicted-edit']);
+});
