@@ -241,3 +241,11 @@ test('a lost edit that only narrows a wide column does not pass beside one that 
   const rules = [20, 30].map((width) => ruleOf(edits, textOf('Draft', 30), textOf('Final', width)));
   expect(rules).toEqual([undefined, 'contradicted-edit']);
 });
+
+test('lines that landed in another place do not pass beside a command, though they begin as their neighbours do', () => {
+  const old = `load(items);\n// The name of it.\nsave(path);\ncheck();\n${steps(9)}`;
+  const added = '// The index of it.\ncount(all);\n';
+  const edit = { replacements: [{ before: 'load(items);\n', after: `load(items);\n${added}` }] };
+  const ruleAt = (place) => ruleOf([edit], old, `${old.replace(place, added + place)}generated();\n`, [COMMAND]);
+  expect([ruleAt('// The name'), ruleAt('check')]).toEqual([undefined, 'contradicted-edit']);
+});

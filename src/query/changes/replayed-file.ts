@@ -108,7 +108,9 @@ export class ReplayedFile {
     }
     // Other work may have changed the text by which an edit is placed, unless the words lead to the disk.
     const mayBeMisplaced = !this.#replay(squeezed).leadsToDisk;
-    return this.#replay(this.#nearest(telling)).bearsOut(one, mayBeMisplaced) || this.#showsInSize(one);
+    // With their spaces, lines that only begin alike look the same, so the words must bear the edit out too.
+    const readings = [this.#nearest(telling), ...[squeezed].filter(tells)];
+    return readings.every((read) => this.#replay(read).bearsOut(one, mayBeMisplaced)) || this.#showsInSize(one);
   }
 
   #showsInSize({ before, after }: Replacement): boolean {
