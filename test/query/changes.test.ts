@@ -1411,3 +1411,17 @@ test("a tool's new cache leaves onlyWrites open only if the command or the rule 
   ]);
   expect(results.map(({ outcome }) => outcome)).toEqual(['pass', 'cannot-tell', 'cannot-tell']);
 });
+
+test('the word of an agent does not prove a content that the disk lacks in part', async () => {
+  const run = await playTurns(folderWith(), [
+    [{ edit: 'a', to: STEPS, write: { a: 'save();\n' } }],
+    [{ edit: 'b', to: STEPS, write: { b: STEPS } }],
+  ]);
+  const results = run.evaluate(
+    ['a', 'b'].flatMap((fileWritten) => [
+      { fileWritten, content: { $include: 'check()' }, evidence: 'any' },
+      { fileWritten, evidence: 'any' },
+    ]),
+  );
+  expect(results.map(({ outcome }) => outcome)).toEqual(['cannot-tell', 'pass', 'pass', 'pass']);
+});

@@ -14,7 +14,7 @@ import type { Command } from './turn-work.js';
 export interface Change {
   session: string;
   turn: number;
-  /** Relative to the session's folder. */
+  /** The path is relative to the session's folder. */
   path: string;
   change: ChangeKind;
   verdict: ChangeVerdict;
@@ -38,7 +38,7 @@ const WHY_NO_PATCH: Record<WhyNoPatch, string> = {
 };
 const MAX_NAMED_WRITERS = 3;
 
-/** Undefined for a file that was added and deleted again. */
+/** What a file's records add up to. A file that was added and deleted again gives undefined. */
 export function kindOfRecords(records: FileRecord[]): ChangeKind | undefined {
   const [wasAdded, isGone] = [records[0]?.change === 'added', records.at(-1)?.change === 'deleted'];
   return wasAdded ? (isGone ? undefined : 'added') : isGone ? 'deleted' : 'modified';
@@ -53,7 +53,7 @@ export function listChanges(work: TurnChanges): Change[] {
   });
 }
 
-/** Undefined for a file that is no change of the turn. */
+/** How a file changed in a turn, or undefined if it is no change of that turn. */
 export function kindOfFile({ disk }: TurnChanges, file: JudgedFile): ChangeKind | undefined {
   const records = recordsOf(file);
   return file.verdict && (records ? kindOfRecords(records) : kindOfEdits(file.edits, disk));

@@ -167,7 +167,10 @@ function compareLoosely(edits: Edit[], disk: OnDisk): Agreement {
   return agreement === 'differs' || gainsUnreportedText(edits, disk.records) ? 'differs' : 'not-compared';
 }
 
-/** Of an edit in a form that we do not know, this much can be told: the file gained a word that no report has. */
+/**
+ * Whether the file gained a word that no report has. That much can be told even of an edit in a form that we do not
+ * know.
+ */
 function gainsUnreportedText(edits: Edit[], records: FileRecord[]): boolean {
   const tellsText = (edit: Edit): boolean => hasText(edit) || edit.looseTexts.length > 0;
   // A file that one call made beside another may be a copy of that, or have been moved from there.

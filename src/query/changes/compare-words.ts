@@ -52,7 +52,10 @@ function hasLanded({ before, after }: Replacement, added: Counts, newSide: Edite
   return true;
 }
 
-/** For edits that do not lead to the disk. With `isWhole`, the edits and the patch both give all of the file, so its old text does not count. */
+/**
+ * Compares edits that do not lead to the disk, by their words. With `isWhole`, the edits and the patch both give all of
+ * the file, so its old text does not count.
+ */
 export function compareWords(edits: Edit[], hunks: Hunk[], isWhole = false): Agreement {
   const [reported, disk] = [reportedChanges(edits), changesIn(hunks, isWhole)];
   const [said, seen] = [netTokens(reported), netTokens(disk)];

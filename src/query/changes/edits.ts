@@ -19,10 +19,10 @@ import { replacementsInPatch } from './input-patches.js';
 
 /** One file that the agent says it changes, or asked the editor to write. */
 export interface Edit {
-  /** Undefined for a write that the editor was asked for, and that no report is about. */
+  /** There is no evidence for a write that the editor was asked for, and that no report is about. */
   evidence: CallEvidence | undefined;
   frame: number;
-  /** From the root. */
+  /** The file's absolute path. */
   path: string;
   ran: Certainty;
   /** The user refused it, and nothing else shows for certain that it went ahead. */
@@ -32,7 +32,7 @@ export interface Edit {
   isByEditor: boolean;
   /** The text that the editor was last given for it. */
   sent: string | undefined;
-  /** All of its new text, or else each piece of text that it replaces. */
+  /** An edit has the whole new text of its file, or else each piece of text that it replaces. */
   content: string | undefined;
   replacements: Replacement[];
   /** What its diffs show that the `content` replaced. */
@@ -41,7 +41,7 @@ export interface Edit {
   looseReplacements: Replacement[];
   /** The texts of its input that may hold its new text, in a form that we may not know. */
   looseTexts: string[];
-  /** Those of its new texts that may be only a piece of the file, in place of text that the report does not give. */
+  /** The new texts that may be only a piece of the file, in place of text that the report does not give. */
   pieces: string[];
 }
 

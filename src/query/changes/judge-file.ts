@@ -16,7 +16,10 @@ export type ChangeVerdict = 'confirmed' | 'phantom' | 'contradicted' | 'disk-onl
 export type EditFault = 'phantom-edit' | 'contradicted-edit' | 'ran-after-denial';
 
 export interface FileJudgement {
-  /** Undefined where there is nothing to list: the file ended as it began, or may have changed outside the turn. */
+  /**
+   * There is no verdict where there is nothing to list: the file ended as it began, or may have changed outside the
+   * turn.
+   */
   verdict: ChangeVerdict | undefined;
   /** The edits that the verdict is about. */
   edits: Edit[];

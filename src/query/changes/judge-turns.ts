@@ -14,7 +14,7 @@ import { type TurnWork, workOfTurns } from './turn-work.js';
 
 /** What became of one file that was edited, changed, or both. */
 export interface JudgedFile extends FileJudgement {
-  /** From the root. */
+  /** The file's absolute path. */
   path: string;
   seen: SeenFile | undefined;
 }
@@ -23,9 +23,9 @@ export interface TurnChanges extends TurnWork {
   files: JudgedFile[];
 }
 
-/** With one of these before it, an agent may work on the disk of another machine. */
+/** With one of these programs before it, an agent may work on the disk of another machine. */
 const REMOTE_STARTERS = /(^|[/\\])(ssh|docker|podman|nerdctl|kubectl|devcontainer|wsl|lima|limactl|orb|gh)(\.exe)?$/;
-/** No person sees a new file and removes it in less time. */
+/** No person sees a new file and removes it in less time than this. */
 const REACTION_MS = 250;
 
 const computed = new WeakMap<RunModel['calls'], TurnChanges[]>();

@@ -21,7 +21,7 @@ class Passage {
   }
 }
 
-/** So many letters in a row tell one place in a file from most others. */
+/** A run of this many letters tells one place in a file from most others. */
 const RUN = 10;
 const EDGE = '\0'.repeat(RUN - 1);
 /** Two texts that share fewer letters may well do so by chance. */

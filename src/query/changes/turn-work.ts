@@ -11,7 +11,7 @@ import { endOfCall, endOfEntry, mayDetach, typedLineOf, unseenAccessOf } from '.
 
 /** A shell line that an agent ran, or asked to. */
 export interface Command {
-  /** Null for a terminal that no report is about. */
+  /** The call's number is null for a terminal that no report is about. */
   call: number | null;
   command: string;
   status: CallStatus;
@@ -21,11 +21,11 @@ export interface Command {
 /** A command, a subagent or a tool that may write files which no report names. */
 export interface Writer {
   call: number | null;
-  /** Such as `call 4, npm test`. */
+  /** A label such as `call 4, npm test`. */
   label: string;
-  /** Its command, if it has one. */
+  /** The writer's command, if it has one. */
   line: string;
-  /** Its first and last frames. The last is infinite for work that may go on in the background. */
+  /** The writer's first and last frames. The last is infinite for work that may go on in the background. */
   start: number;
   end: number;
 }
@@ -34,17 +34,20 @@ export interface Writer {
 export interface TurnWork {
   session: Session;
   turn: Turn;
-  /** Undefined if its tap had no `--tap-files`. */
+  /** This is undefined if the turn's tap had no `--tap-files`. */
   disk: TurnDisk | undefined;
   calls: CallEvidence[];
   edits: Edit[];
-  /** In the order in which they ended. */
+  /** The turn's commands, in the order in which they ended. */
   commands: (Command & { frame: number })[];
-  /** Also those from earlier turns that may still be at work. */
+  /** All that may have written files in this turn, also work from earlier turns that may still go on. */
   writers: Writer[];
 }
 
-/** Of the writers that outlive their turn, a later turn is told of this many. One is enough to rule an accusation out. */
+/**
+ * A later turn is told of at most this many writers that outlive their own turn. One is enough to rule an accusation
+ * out.
+ */
 const MAX_CARRIED = 8;
 
 export function workOfTurns(model: RunModel): TurnWork[] {

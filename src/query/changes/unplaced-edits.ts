@@ -12,7 +12,7 @@ import type { TurnWork } from './turn-work.js';
 const FILE_IN_TITLE = /[\w./-]*\w\.[a-z]\w*/gi;
 const TAKES_AWAY = /\b(rm|mv|checkout|restore|stash)\b/;
 
-/** Those that the disk does not bear out, each with the path that it may mean. */
+/** The edits with no certain path that the disk does not bear out, each with the path that it may mean. */
 export function unplacedEdits(work: TurnWork): { evidence: CallEvidence; path: string; hasChanged: boolean }[] {
   const { calls, disk, session, writers } = work;
   if (!disk) return [];

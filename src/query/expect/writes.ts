@@ -105,6 +105,8 @@ function judgeWithDisk(
     // For `onlyWrites`, the agent's own word is enough to show that it went too far.
     const onWire = access.onWire || question.pattern === undefined;
     const action = { ...compareAccess(access, question, masks), onWire };
+    if (!access.onWire && file?.fault?.rule === 'contradicted-edit')
+      action.fit.doubt('the disk does not show all that was reported', question.content);
     // By default a confirmed file counts once, from the disk. A matching report that a later edit overwrote counts too.
     const isCoveredUp =
       !onWire && isCertain(action.fit) && !matching.has(file) && access.entry.frame !== file?.edits.at(-1)?.frame;
