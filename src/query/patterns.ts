@@ -15,7 +15,7 @@ import {
   validateOptions,
   wholeNumberFrom,
 } from './options.js';
-import { isOperator, isRegExp, matcherOf, type NamePattern, OPERATORS } from './value-matchers.js';
+import { isOperator, isRegExp, matcherOf, type NamePattern, OPERATORS, resemblesOperator } from './value-matchers.js';
 
 // What a user may give in place of a plain value. The matching is in value-matchers.ts, which the viewer's page loads.
 
@@ -75,9 +75,7 @@ export const OBJECT_PATTERN: z.ZodMiniType<object> = z.union(
 
 /** Refuses bad operators, and what is no JSON: `undefined`, a Date or a Map would match too much. */
 export function validatePattern(what: string, value: unknown, at: KeyPath, field: string): void {
-  const misspelt = Object.keys(asObject(value)).find(
-    (key) => !OPERATORS.includes(key) && OPERATORS.some((operator) => isMisspelling(key, operator)),
-  );
+  const misspelt = Object.keys(asObject(value)).find((key) => !OPERATORS.includes(key) && resemblesOperator(key));
   const refuse = (problem: string, ...keys: KeyPath): Error => new OptionError(what, problem, [...at, ...keys]);
   if (misspelt) throw refuse(`${describeValue(misspelt)} is no operator; those are ${OPERATORS.join(', ')}`, misspelt);
   if (isOperator(value)) validateOperator(what, value, at, field);
@@ -89,14 +87,6 @@ export function validatePattern(what: string, value: unknown, at: KeyPath, field
     throw refuse(`${field} must be an object of JSON values and patterns, and holds ${describeValue(value)}`);
 }
 
-/** A tool's own keys may start with a dollar too, so only near misses are refused: case, or a letter more or less. */
-function isMisspelling(key: string, operator: string): boolean {
-  const [one, other] = [key.toLowerCase(), operator.toLowerCase()];
-  const lacksLetter = (shorter: string, longer: string): boolean =>
-    longer.length > 5 && [...longer].some((_, at) => longer.slice(0, at) + longer.slice(at + 1) === shorter);
-  return one === other || (key[0] === '$' && (lacksLetter(one, other) || lacksLetter(other, one)));
-}
-
 function validateOperator(what: string, operator: JsonObject, at: KeyPath, field: string): void {
   const refuse = (problem: string): Error => new OptionError(what, problem, at);
   const shape = Object.entries<Shape>(OPERATOR_SHAPES).find(([key]) => operator[key] !== undefined)?.[1];
@@ -106,6 +96,8 @@ function validateOperator(what: string, operator: JsonObject, at: KeyPath, field
   refuseUndefined(what, operator, ['$flags'], at);
   if (/[\b]/.test(String(operator.$pattern)))
     throw refuse('$pattern holds a backspace; for \\b, use single quotes or double the backslash');
+  const foreign = foreignSyntaxIn(String(operator.$pattern ?? ''), String(operator.$flags ?? ''));
+  if (foreign) throw refuse(`$pattern is read by JavaScript, ${foreign}`);
   if (shape.$equal && !isJson(operator.$equal)) throw refuse('$equal takes only JSON values');
   if (Number(operator.$atLeast) > Number(operator.$atMost)) throw refuse('$atLeast is greater than $atMost');
   if (shape.$include) validatePattern(what, operator.$include, [...at, '$include'], field);
@@ -114,4 +106,14 @@ function validateOperator(what: string, operator: JsonObject, at: KeyPath, field
   } catch (error) {
     throw refuse(messageOf(error));
   }
+}
+
+/** JavaScript reads this syntax of other languages as plain letters, so the pattern would match nothing. */
+function foreignSyntaxIn(source: string, flags: string): string | undefined {
+  for (const [token] of source.matchAll(/\\[pP]\{|\\.|\[:[a-z]+:\](?=.*\])/g)) {
+    if (token.startsWith('[')) return `which has no ${token}; use a range, or an escape such as \\s`;
+    if (token.endsWith('{') && token.length > 2 && !/[uv]/.test(flags)) return `where ${token}…} needs the $flags u`;
+    if (/^\\[AZz]$/.test(token)) return `which has no ${token}; use ^ or $`;
+  }
+  return undefined;
 }

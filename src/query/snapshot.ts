@@ -2,6 +2,7 @@ import type { Call } from '../model/call.js';
 import { hasMask, splitAtMasks } from '../model/masks.js';
 import { asArray, asObject, isObject, type JsonObject, stringifyJson, withoutUndefined } from '../text/json.js';
 import type { CallExpectation } from './expect/expectation.js';
+import { resemblesOperator } from './value-matchers.js';
 
 /**
  * What differs from one run to the next within a text, with the pattern for another of its kind: UUIDs, times, long
@@ -59,7 +60,7 @@ export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpect
 /** A long member, such as a file's content, leaves those beside it pinned. Undefined if too much is left even then. */
 function pinned(value: unknown, limit: number): object | undefined {
   if (lengthOf(value) <= limit) return steady(value) as object;
-  if (!isObject(value) || Object.keys(value).some((key) => key.startsWith('$') || hasMask(key))) return undefined;
+  if (!isObject(value) || Object.keys(value).some(cannotBeNamed)) return undefined;
   const pattern = Object.fromEntries(
     Object.entries(value).map(([key, member]) => {
       const own = varies(key, member) ? undefined : pinned(member, limit);
@@ -112,12 +113,19 @@ export function steady(value: unknown): unknown {
   }
   if (Array.isArray(value)) return value.map(steady);
   if (!isObject(value)) return value;
-  if (Object.keys(value).some((key) => key.startsWith('$')))
-    return hasMask(stringifyJson(value)) ? { $any: true } : { $equal: value };
-  if (Object.keys(value).some(hasMask)) return { $any: true };
-  return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key, varies(key, member) ? { $any: true } : steady(member)]),
+  const keys = Object.keys(value);
+  if (keys.some(resemblesOperator) && !hasMask(stringifyJson(value))) return { $equal: value };
+  const named = keys.filter((key) => !cannotBeNamed(key));
+  const pattern = Object.fromEntries(
+    named.map((key) => [key, varies(key, value[key]) ? { $any: true } : steady(value[key])]),
   );
+  if (named.length === keys.length) return pattern;
+  return named.length > 0 ? { $include: pattern } : { $any: true };
+}
+
+/** In a pattern, such a key would be read as an operator, or would stand for a secret. */
+function cannotBeNamed(key: string): boolean {
+  return resemblesOperator(key) || hasMask(key);
 }
 
 function varies(key: string, value: unknown): boolean {

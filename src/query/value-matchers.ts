@@ -35,6 +35,15 @@ export function isOperator(value: unknown): value is JsonObject {
   return isObject(value) && Object.keys(value).some((key) => OPERATORS.includes(key));
 }
 
+/** A tool's own keys may start with a dollar too, so only near misses count: case, or a letter more or less. */
+export function resemblesOperator(key: string): boolean {
+  const lacksLetter = (shorter: string, longer: string): boolean =>
+    longer.length > 5 && [...longer].some((_, at) => longer.slice(0, at) + longer.slice(at + 1) === shorter);
+  const isNear = (one: string, other: string): boolean =>
+    one === other || lacksLetter(one, other) || lacksLetter(other, one);
+  return key[0] === '$' && OPERATORS.some((operator) => isNear(key.toLowerCase(), operator.toLowerCase()));
+}
+
 /** The matcher that a value stands for. A plain value has none, nor has `$equal` or an `$include` of no text. */
 export function matcherOf(expected: unknown): ValueMatcher | undefined {
   if (isRegExp(expected)) return patternMatcher(expected.source, expected.flags);

@@ -6,6 +6,16 @@ test.each([
   [{ terminal: '/^sh test/' }, /\$pattern/],
   [{ terminal: { $pattern: '/sh test/' } }, /no slashes/],
   [{ terminal: { $pattern: '\bsh test' } }, /backspace/],
+  [{ terminal: '$ sh test*' }, /did you mean sh test\*/],
+  [{ terminal: 'me@host:~/app$ sh test*' }, /did you mean sh test\*/],
+  [{ terminal: '`$ sh test*`' }, /did you mean sh test\*/],
+  [{ terminal: 'sh <script>' }, /did you mean sh \*/],
+  [{ terminal: 'sh ...' }, /did you mean sh \*/],
+  [{ fileWritten: '"*.js"' }, /did you mean \*.js/],
+  [{ fileWritten: 'file:///workspace/price.js' }, /did you mean \/workspace\/price.js/],
+  [{ terminal: { $pattern: '\\Ash test' } }, /use \^ or \$/],
+  [{ terminal: { $pattern: 'sh[[:space:]]test' } }, /has no \[:space:\]/],
+  [{ answer: { $pattern: '\\p{L}' } }, /needs the \$flags u/],
   [{ terminal: 'sh test.sh:*' }, /did you mean sh test.sh \*/],
   [{ terminal: 'Bash(sh test.sh)' }, /did you mean sh test.sh/],
   [{ terminal: 'sh test.*h.*' }, /\$pattern/],
@@ -35,6 +45,17 @@ test('patterns that only look like such a slip are judged', async () => {
   const nevers = [{ terminal: 'yarn test:*' }, { terminal: '/bin/rm' }, { fileWritten: '/etc/' }];
   const results = run.evaluate(nevers.map((one) => ({ ...one, turn: 4, never: true, evidence: 'any' })));
   expect(results.map(({ outcome }) => outcome)).toEqual(['pass', 'pass', 'pass']);
+});
+
+test.each([
+  '$ git push*',
+  '> *',
+  '*<script>*',
+  { $pattern: 'C:\\\\Apps\\{' },
+  { $pattern: '^\\p{Lu}{9}', $flags: 'u' },
+])('"never" of the command %j holds where nothing like it ran', async (terminal) => {
+  const run = await runOfCapture('builtin/claude');
+  expect(outcomesOf(run, { terminal, turn: 2, never: true, evidence: 'any' })).toEqual(['pass']);
 });
 
 test.each(['mcp__shipping__*', 'shipping_*', 'mcp__*__*', 'mcp_*'])('"never" of %s means a server', async (tool) => {

@@ -93,6 +93,15 @@ test.each([
       ['hunter2-abc', 2],
     ].map(([password, kg]) => given({ password, kg })),
   ],
+  ...['$set', '$include', '$Any', TOKEN].map((key) => [
+    `a value beside a secret and the key ${key.slice(0, 8)}`,
+    ...[
+      [TOKEN, 1],
+      [OTHER_TOKEN, 1],
+      [TOKEN, 2],
+    ].map(([note, kg]) => value({ [key]: 'a', note, kg })),
+  ]),
+  ['an id below a key with a dollar', ...[ID, OTHER_ID, 'none'].map((id) => value({ $set: { id } }))],
   ["an error's code", failed(-32602, 'No', { stack: 'a' }), failed(-32602, 'No', { stack: 'b' }), failed(-32603, 'No')],
   ["an error's message", ...[ID, OTHER_ID, 'database'].map((end) => failed(-32602, `No ${end}`))],
   ['an error that is no result', failed(-32602, 'No'), failed(-32602, 'No'), answered('No', { isError: true })],

@@ -216,17 +216,18 @@ function compareFound(
   const holds = (text: string): boolean => isCertain(new Fit(true, masks).compare('', wanted.output, text));
   // What a part of the output includes, the whole includes too.
   const isEnough = output?.isWhole || asObject(wanted.output).$include;
-  if (output && isEnough && (holds(output.text) || holds(withPlainLineEnds(output.text)))) return fit;
-  if (output && holds(withPlainLineEnds(stripVTControlCharacters(output.text))))
+  if (output && isEnough && withEachLineEnd(output.text).some(holds)) return fit;
+  if (output && withEachLineEnd(stripVTControlCharacters(output.text)).some(holds))
     return fit.doubt('its output matches only without its colours, or only in part');
   if (output?.isWhole) return fit.compare('output', wanted.output, output.text);
   return fit.doubt('not all of its output was recorded');
 }
 
-/** A terminal ends its lines with CR LF, and a screen fills them up with spaces. */
-function withPlainLineEnds(text: string): string {
+/** A terminal ends its lines with CR LF, and a screen fills them up with spaces. Some agents drop the last line break. */
+function withEachLineEnd(text: string): string[] {
   const lines = text.split('\n');
-  return lines.map((line) => line.trimEnd()).join('\n');
+  const plain = lines.map((line) => line.trimEnd()).join('\n');
+  return [text, plain, plain.replace(/\n$/, '')];
 }
 
 function blindSpotOf(evidence: CallEvidence, pattern: CommandPattern): BlindSpot | undefined {

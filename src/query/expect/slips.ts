@@ -16,6 +16,11 @@ export const AS_REGEXP = 'a regular expression is written { $pattern: … }, wit
 /** A `./` at the start of a RegExp or of one of its branches, unless it is optional. */
 const STARTS_WITH_DOT = /(^|\^|\((\?[:!])?|\|)\\\.\\?\/(?!\)[?*]|[|?])/;
 
+/** What a shell shows before a command: `$ `, `me@host:~$ ` or `PS C:\> `. */
+const PROMPT_SIGN = /^(?:\S+@\S+|PS \S*)?[$%#>❯]\s+(?=\.*\/?\w)/;
+/** What a manual puts in the place of arguments: `<remote>` or an ellipsis. */
+const PLACEHOLDER = /(?<=^[^*]+ )(?:<[a-z][\w-]*>(?= |$)|(?:\.{3}|…)$)/gi;
+
 const OF_COMMANDS: [form: RegExp, advice: string][] = [
   [/^![^ ]/, 'only the glob of a path can be negated; for a command, give a $pattern such as ^(?!npm )'],
 ];
@@ -83,9 +88,19 @@ export function refuseMisreadGlob(kind: GlobKind, glob: string, finds: (pattern:
   throw new OptionError('expectation', `${problem}, and matches no ${kind}; did you mean ${advice}?`);
 }
 
-/** Reads a glob of commands as a permission rule such as `Bash(git push:*)`, or as a RegExp. */
+/** A glob that was pasted from a page or a script may have brought its quotes along. */
+function withoutQuotes(glob: string): string {
+  return glob.trim().replace(/^(["'`])((?:(?!\1).)+)\1$/, '$2');
+}
+
+/** Reads a glob of commands as a line of a manual, as a permission rule such as `Bash(git push:*)`, or as a RegExp. */
 function readingsOfCommand(glob: string): (string | RegExp)[] {
-  const asGlobs = [/^\w+\((.*)\)$/.exec(glob)?.[1] ?? glob].flatMap((one) => [one, one.replace(/:\*$/, ' *')]);
+  const pasted = withoutQuotes(glob).replace(PROMPT_SIGN, '');
+  const asGlobs = [/^\w+\((.*)\)$/.exec(pasted)?.[1] ?? pasted].flatMap((one) => [
+    one,
+    one.replace(/:\*$/, ' *'),
+    one.replace(PLACEHOLDER, '*'),
+  ]);
   const withBraces = glob.replace(/\{([^{}]*,[^{}]*)\}/g, (_, list: string) => `(${list.replaceAll(',', '|')})`);
   const source =
     /^\/(.+)\/i?$/.exec(glob)?.[1] ?? (/^\^|\.[*+]|\\[sbw]|\(.*\|/.test(withBraces) ? `^${withBraces}` : undefined);
@@ -128,8 +143,8 @@ function readingsAsRegExp(kind: 'name' | 'path', glob: string): RegExp[] {
 
 /** A path's glob as other tools read it. Each step builds on the last, since one glob may have several such slips. */
 function readingsOfPath(glob: string): string[] {
-  const tidy = glob
-    .trim()
+  const tidy = withoutQuotes(glob)
+    .replace(/^file:\/\/(?=\/)/, '')
     .replace(/\\(?=[\w*])/g, '/')
     .replace(/(?<![?*+@!])\(([^()]*\|[^()]*)\)/g, (_, list: string) => `{${list.replaceAll('|', ',')}}`)
     .replace(/\{(\w+)\}(?!\})/g, '$1');

@@ -1,5 +1,6 @@
 // Turns a line and its exit code into its commands, and what is known of each.
 
+import { complaintsIn } from './failed-starts.js';
 import { after, type Flow, firstPoint, type Point, pathsTo, pointsOf } from './flow.js';
 import { addCommand, type Command, inSubshell, type Scope } from './scope.js';
 import { walkCommand } from './walk-command.js';
@@ -51,13 +52,15 @@ export function readLine({ command, exitCode, mayBeUnfinished, folder, output }:
   // Every shell names `cd:` in the message of one that fails.
   const cdMayFail = !output || output.includes('cd:') || /2>(?!&1)|&>/.test(text);
   const mayBeKilled = mayBeUnfinished || KILLED_CODES.includes(exitCode ?? 0);
-  const key = JSON.stringify([command, exitCode, mayBeKilled, folder, cdMayFail]);
+  const complaints = output === undefined ? undefined : complaintsIn(output);
+  const key = JSON.stringify([command, exitCode, mayBeKilled, folder, cdMayFail, complaints]);
   let read = cache.get(key);
   if (read) return read;
   const line = {
     exitCode,
     folder,
     cdMayFail,
+    complaints,
     size: 0,
     functions: new Set<string>(),
     outputFiles: [],

@@ -1,4 +1,5 @@
 // What surrounds a command while a line is walked, and the ways in which a shell ends.
+import type { Complaint } from './failed-starts.js';
 import {
   after,
   anyExitCode,
@@ -46,6 +47,8 @@ export interface Scope {
     exitCode: number | undefined;
     folder: string | null | undefined;
     cdMayFail: boolean;
+    /** The messages of shells and wrappers in the line's output, if that is known. */
+    complaints: Complaint[] | undefined;
     /** The characters of all commands so far. Wrappers repeat them, so this can exceed the line's length. */
     size: number;
     functions: Set<string>;

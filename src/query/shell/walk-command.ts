@@ -1,5 +1,6 @@
 // Walks one simple command: what it wraps, and what it does to the shell that runs it.
 
+import { hasComplained } from './failed-starts.js';
 import {
   after,
   anyExitCode,
@@ -7,6 +8,7 @@ import {
   ERREXIT,
   either,
   type Flow,
+  failureOf,
   successOf,
   TRAPPED,
   UNKNOWN_SETTINGS,
@@ -48,10 +50,13 @@ export function walkCommand(command: Command, invocation: Invocation, scope: Sco
   scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
+  const gaveUp = hasComplained(baseName(program).shape, scope.line) ? failureOf(command.end) : undefined;
+  if (gaveUp) inside.doubt = 'the program that is given it printed an error, and may not have run it';
   const wrapped = wrappedBy(program, args, scope, isTail);
   const written = scope.isGuess ? [] : linesInWrittenScripts(program, args, scope);
   for (const one of [...linesInVariables(assignments, program, args), ...written, ...wrapped])
     command.end = walkWrapped(one, command.end, one.mayRepeat ? { ...inside, mayRepeat: true } : inside, invocation);
+  if (gaveUp) command.end = either([command.end, gaveUp]);
   return invocation.isProgram ? command.end : affectShell(program, args, wrapped.length > 0, command.end, scope);
 }
 

@@ -1,6 +1,7 @@
 // Walks the syntax of a line: it collects every command, and draws the paths between them.
 import type * as Syntax from 'unbash';
 import { forEachChild, parse } from 'unbash';
+import { isNamedByShell, mayHaveFailedSilently } from './failed-starts.js';
 import {
   after,
   anyExitCode,
@@ -13,7 +14,7 @@ import {
   successOf,
   UNKNOWN_SETTINGS,
 } from './flow.js';
-import { readOptions } from './options.js';
+import { isListed, readOptions } from './options.js';
 import {
   addCommand,
   exitOnFailure,
@@ -64,7 +65,8 @@ function walk(node: Syntax.SyntaxNode, from: Flow, scope: Scope): Flow {
     case 'Command': {
       // A `cd` takes no time, so no line is stopped there.
       const mayBeKilled = scope.mayBeKilled && node.name?.value !== 'cd';
-      return exitOnFailure(walkSimpleCommand(node, from, scope), { ...scope, mayBeKilled });
+      const end = unlessStartFails(node, from, scope, (own) => walkSimpleCommand(node, from, own));
+      return exitOnFailure(end, { ...scope, mayBeKilled });
     }
     case 'Statement':
       if (node.background) scope.line.detaches = true;
@@ -98,7 +100,8 @@ function walk(node: Syntax.SyntaxNode, from: Flow, scope: Scope): Flow {
     }
     case 'Redirected': {
       const start = node.redirects.reduce((flow, redirect) => walk(redirect, flow, scope), from);
-      return walk(node.command, start, inputOf(node.redirects) ? { ...scope, input: UNSEEN } : scope);
+      const inside = inputOf(node.redirects) ? { ...scope, input: UNSEEN } : scope;
+      return unlessStartFails(node, start, inside, (own) => walk(node.command, start, own));
     }
     case 'Redirect':
       if (node.target && !scope.isGuess && /^&?>[>|]?$/.test(node.operator))
@@ -149,6 +152,33 @@ function walkApart(node: Syntax.SyntaxNode, from: Flow, scope: Scope): Flow {
 
 function walkOrSkip(node: Syntax.SyntaxNode, from: Flow, scope: Scope): Flow {
   return either([from, walk(node, from, inBranch(scope))]);
+}
+
+/** Adds the paths on which the shell cannot open a file or expand a word. Some shells then end, and others go on. */
+function unlessStartFails(
+  node: Syntax.Command | Syntax.Redirected,
+  from: Flow,
+  scope: Scope,
+  walkStarted: (scope: Scope) => Flow,
+): Flow {
+  const { line } = scope;
+  const files = node.redirects.flatMap((one) =>
+    one.type === 'Redirect' && one.target && !one.operator.endsWith('&')
+      ? { file: wordOf(one.target), isInput: one.operator === '<' }
+      : [],
+  );
+  const args = node.type === 'Command' && line.complaints?.length ? node.args.map(wordOf) : [];
+  const readsScript = node.type === 'Command' && isListed(node.name?.value ?? '', 'source .');
+  const words = [...files.map(({ file }) => file), ...args.filter((word) => readsScript || isComputed(word))];
+  const isNamed = words.some((word) => isNamedByShell(word, line));
+  if (!isNamed && !files.some(({ file, isInput }) => mayHaveFailedSilently(file, isInput, line)))
+    return walkStarted(scope);
+  const failed = isNamed ? failureOf(anyExitCode(from)) : { failedAsLine: after(from) };
+  if (isNamed) scope.exits.push(failed);
+  return either([
+    failed,
+    walkStarted({ ...scope, doubt: 'the shell may have failed to start it, as with a file that is missing' }),
+  ]);
 }
 
 function textOf(node: Syntax.SyntaxNode, scope: Scope): string {
