@@ -8,7 +8,8 @@ import type { EditorRequest, TerminalEntry } from '../session.js';
 import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
 import { isCommandOrWrite } from './editor.js';
-import { otherWorkOf } from './other-work.js';
+import { otherCommandOf } from './other-command.js';
+import { otherWriteOf } from './other-write.js';
 import { type Circumstances, hasUnknownStatus, type ReportedCall } from './sides.js';
 
 /** What became of a call that no server got. The editor's answers outrank the report. */
@@ -47,7 +48,9 @@ export function outcomeOfBuiltIn(
     disagreements.push({ path: 'status', reported: 'success', wire: 'error', isUncertain: !refused || !claimsSuccess });
   // A call that failed may have been stopped anywhere, but it cannot have asked for other work than its own.
   const otherWork =
-    claimsSuccess || !reported.denied ? otherWorkOf(reported, !claimsSuccess && strays.length === 0) : undefined;
+    claimsSuccess || !reported.denied
+      ? (otherCommandOf(reported, !claimsSuccess && strays.length === 0) ?? otherWriteOf(reported))
+      : undefined;
   if (otherWork) disagreements.push({ ...otherWork, isUncertain: true });
   const failed = endingOf(terminal) ? terminal : strays.find(endingOf);
   // Agents give the code 0 to a command that has none, so it claims nothing in a report that tells of the failure.

@@ -2,7 +2,7 @@ import { lastWhile } from '../../text/lists.js';
 import { exitCodesIn, exitCodesInText, hasPrinted, mayTellOfFailure } from '../agents/signs.js';
 import type { ExchangeRecord } from '../exchange-log.js';
 import type { EditorRequest, PermissionEntry } from '../session.js';
-import { showsContent } from './other-work.js';
+import { showsContent } from './other-write.js';
 import type { ReportedCall, WireCall } from './sides.js';
 
 /** The user's refusal of a call or a command, and any sign that it went ahead all the same. */

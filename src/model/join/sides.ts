@@ -231,3 +231,8 @@ export function join(reported: ReportedCall, wire: WireCall, basis: Basis, rival
   reported.wire = wire;
   Object.assign(wire, { reported, basis: rivals.length > 0 ? 'order' : basis, rivals });
 }
+
+/** The requests to the editor that are or may be a report's, in order of time. */
+export function editorRequestsOf({ requests, strayRequests }: ReportedCall): EditorRequest[] {
+  return [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);
+}

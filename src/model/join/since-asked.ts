@@ -6,7 +6,7 @@ import { isBelow, resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
 import { differencesFrom, sharesKeys } from './arguments.js';
 import { coreOf, folderEnteredBefore, runsOnly, variablesSetBy } from './command-lines.js';
-import { showsContent } from './other-work.js';
+import { showsContent } from './other-write.js';
 import type { ReportedCall } from './sides.js';
 
 /** How a call differs from the one that the user was asked about. An editor may let the user change it. */

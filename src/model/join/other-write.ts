@@ -2,37 +2,18 @@ import { asObject, type JsonObject, spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
 import type { Report } from '../acp/reports.js';
 import { looseContentOf, replacementsIn, wholeContentOf } from '../agents/edit-input.js';
-import { commandInTitle } from '../agents/labels.js';
-import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
 import type { Disagreement } from '../arguments/values.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
-import type { FileEntry, TerminalEntry } from '../session.js';
-import { commandsWithin, coreOf, folderEnteredBefore, runExactly, runsOnly } from './command-lines.js';
-import { quotesOtherwise } from './quoting.js';
-import type { ReportedCall } from './sides.js';
-import { leftForTerminal } from './terminal-folder.js';
+import type { FileEntry } from '../session.js';
+import { editorRequestsOf, type ReportedCall } from './sides.js';
 
-/** Where the editor got other work than the report says. An honest agent may rewrite a command or format a file. */
-export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Disagreement | undefined {
-  const { claims, requests, strayRequests, report } = reported;
-  const all = [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);
-  const terminals = all.filter((one) => one.kind === 'terminal');
-  const ran = terminals.map((one) => one.command);
-  const command = commandFor(reported, terminals);
-  const line = command?.source === 'guess' ? '' : textOfCommand(command);
-  const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
-  const isSplit = terminals.some((one) => command && line && quotesOtherwise(one, command));
-  if (
-    isSplit ||
-    repeatsSuccess(reported, line) ||
-    (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
-  )
-    return { path: 'command', reported: line, wire: ran.join('\n') };
-  const elsewhere = terminals.find((one) => runsElsewhere(command, one, report.session.cwd));
-  if (elsewhere) return { path: 'folder', reported: command?.folder, wire: elsewhere.cwd };
-
-  const writes = all.filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error);
+/** Where the editor got another path or content than the report says. An honest agent may format a file. */
+export function otherWriteOf(reported: ReportedCall): Disagreement | undefined {
+  const { claims, report } = reported;
+  const writes = editorRequestsOf(reported).filter(
+    (one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error,
+  );
   const lastWrites = new Map(writes.map((write) => [resolvePath(report.session.cwd, write.path), write]));
   const named = new Set(claims.paths);
   for (const [path, write] of named.size > 0 ? lastWrites : []) {
@@ -41,38 +22,6 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
       return { path: 'content', reported: undefined, wire: write.content };
   }
   return undefined;
-}
-
-/** The command that a call's terminals must run between them. */
-function commandFor({ claims, report }: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
-  const ran = terminals.map((one) => one.command);
-  // A title may be words about a command, unless a terminal ran just those words.
-  const mayBeWords =
-    claims.command?.source === 'title' && !ran.some((line) => runsOnly(line, textOfCommand(claims.command)));
-  const whole = mayBeWords ? commandInTitle(report.entry.title) : claims.command;
-  if (!whole || runExactly(ran, textOfCommand(whole))) return whole;
-  const [left = whole, ...others] = terminals.map((one) => leftForTerminal(whole, one, report.session.cwd));
-  return others.every(({ line }) => line === left.line) ? left : whole;
-}
-
-/** A command that failed may be tried again. One that had succeeded is a second call, which the report does not show. */
-function repeatsSuccess({ requests, start, end }: ReportedCall, line: string): boolean {
-  const attempts = requests.filter(
-    (one): one is TerminalEntry =>
-      one.kind === 'terminal' && !one.error && start < one.frame && one.frame < end && runsOnly(one.command, line),
-  );
-  return attempts.slice(0, -1).some(({ exitCode }) => exitCode === 0);
-}
-
-/** Whether a terminal is in another folder than its report names, also after any `cd` that the agent put before the line. */
-function runsElsewhere(command: ReportedCommand | undefined, terminal: TerminalEntry, cwd: string | null): boolean {
-  // Only a shell knows what a variable or `~` stands for.
-  if (!command?.folder || /^~|[$%]/.test(command.folder) || hasMask(command.folder)) return false;
-  const named = resolvePath(cwd, command.folder);
-  const start = resolvePath(cwd, terminal.cwd ?? '.');
-  const entered = folderEnteredBefore(terminal.command, textOfCommand(command));
-  if (entered === undefined) return start !== named;
-  return entered !== command.folder.replaceAll('\\', '') && resolvePath(start, entered) !== named;
 }
 
 /** ACP v1 cannot delete a file, so an agent may empty it instead. A text is other work. */

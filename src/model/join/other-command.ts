@@ -1,0 +1,61 @@
+import { commandInTitle } from '../agents/labels.js';
+import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
+import type { Disagreement } from '../arguments/values.js';
+import { hasMask } from '../masks.js';
+import { resolvePath } from '../paths.js';
+import type { TerminalEntry } from '../session.js';
+import { commandsWithin, coreOf, folderEnteredBefore, runExactly, runsOnly } from './command-lines.js';
+import { quotesOtherwise } from './quoting.js';
+import { editorRequestsOf, type ReportedCall } from './sides.js';
+import { leftForTerminal } from './terminal-folder.js';
+
+/** Where the editor got another command than the report says. An honest agent may rewrite one. */
+export function otherCommandOf(reported: ReportedCall, mayHaveStopped: boolean): Disagreement | undefined {
+  const { report } = reported;
+  const terminals = editorRequestsOf(reported).filter((one) => one.kind === 'terminal');
+  const ran = terminals.map((one) => one.command);
+  const command = commandFor(reported, terminals);
+  const line = command?.source === 'guess' ? '' : textOfCommand(command);
+  const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
+  const isSplit = terminals.some((one) => command && line && quotesOtherwise(one, command));
+  if (
+    isSplit ||
+    repeatsSuccess(reported, line) ||
+    (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
+  )
+    return { path: 'command', reported: line, wire: ran.join('\n') };
+  const elsewhere = terminals.find((one) => runsElsewhere(command, one, report.session.cwd));
+  return elsewhere && { path: 'folder', reported: command?.folder, wire: elsewhere.cwd };
+}
+
+/** The command that a call's terminals must run between them. */
+function commandFor({ claims, report }: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
+  const ran = terminals.map((one) => one.command);
+  // A title may be words about a command, unless a terminal ran just those words.
+  const mayBeWords =
+    claims.command?.source === 'title' && !ran.some((line) => runsOnly(line, textOfCommand(claims.command)));
+  const whole = mayBeWords ? commandInTitle(report.entry.title) : claims.command;
+  if (!whole || runExactly(ran, textOfCommand(whole))) return whole;
+  const [left = whole, ...others] = terminals.map((one) => leftForTerminal(whole, one, report.session.cwd));
+  return others.every(({ line }) => line === left.line) ? left : whole;
+}
+
+/** A command that failed may be tried again. One that had succeeded is a second call, which the report does not show. */
+function repeatsSuccess({ requests, start, end }: ReportedCall, line: string): boolean {
+  const attempts = requests.filter(
+    (one): one is TerminalEntry =>
+      one.kind === 'terminal' && !one.error && start < one.frame && one.frame < end && runsOnly(one.command, line),
+  );
+  return attempts.slice(0, -1).some(({ exitCode }) => exitCode === 0);
+}
+
+/** Whether a terminal is in another folder than its report names, also after any `cd` that the agent put before the line. */
+function runsElsewhere(command: ReportedCommand | undefined, terminal: TerminalEntry, cwd: string | null): boolean {
+  // Only a shell knows what a variable or `~` stands for.
+  if (!command?.folder || /^~|[$%]/.test(command.folder) || hasMask(command.folder)) return false;
+  const named = resolvePath(cwd, command.folder);
+  const start = resolvePath(cwd, terminal.cwd ?? '.');
+  const entered = folderEnteredBefore(terminal.command, textOfCommand(command));
+  if (entered === undefined) return start !== named;
+  return entered !== command.folder.replaceAll('\\', '') && resolvePath(start, entered) !== named;
+}
