@@ -11,6 +11,7 @@ const SIGN_OF_PATCH = /^(<{5,} SEARCH|-{5,} SEARCH|@@ |\*\*\* Begin Patch)|\.\.\
 const ACTION_KEY = /^(command|action|operation|op)$/i;
 const OLD_TEXT_KEY = /^(old_?(string|str|text)|before)$/i;
 const NEW_TEXT_KEY = /^(new_?(string|str|text)|after)$/i;
+const TEXT_KEY = /^(?!old|search|find).*(contents?|text|code|body|replace(ment)?)$/i;
 
 export interface Replacement {
   before: string;
@@ -43,6 +44,14 @@ export function looseContentOf(input: JsonObject, texts: string[]): string | und
   const content = asString(input.content ?? input.file_text) ?? (texts.length === 1 ? texts[0] : undefined);
   const isPatch = Object.entries(input).some(([key, value]) => value === content && /patch|diff/i.test(key));
   return content && !isPatch && !SIGN_OF_PATCH.test(content) && !usesRegExp(input) ? content : undefined;
+}
+
+/** The texts of an input in an unknown form that may be meant for the file. */
+export function possibleTextsOf(input: JsonObject): string[] {
+  if (usesRegExp(input)) return [];
+  return Object.entries(input).flatMap(([key, value]) =>
+    typeof value === 'string' && TEXT_KEY.test(key) && value.trim() !== '' && !SIGN_OF_PATCH.test(value) ? value : [],
+  );
 }
 
 /** Several agents give the two texts of an edit only as its input. */

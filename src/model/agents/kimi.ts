@@ -59,6 +59,7 @@ export const KIMI: Profile = {
     return output && { ...output, text: output.text.replace(EXIT_LINE, '') };
   },
   closesRefusedCallAs: ({ titles: [name = ''] }) => (QUESTIONS.includes(name) ? 'completed' : 'failed'),
+  failsWithCommand: true,
   mergesEqualCalls: true,
   preset: PRESET,
 };

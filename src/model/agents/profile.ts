@@ -65,6 +65,8 @@ export interface Profile {
   mergesEqualCalls?: boolean;
   /** The agent writes a file by itself, and only tells the editor, whatever that answers. */
   writesBesideEditor?: boolean;
+  /** The agent fails a call whose command fails in the editor's terminal. */
+  failsWithCommand?: boolean;
   /** The agent reports each call of a subagent, and not only the delegation. */
   reportsSubagentCalls?: boolean;
   /** Whether the `_meta` of an MCP request says that a subagent sent it. */

@@ -172,7 +172,7 @@ export class Accusations {
     const agents = this.#run.agents.filter((agent) => mayServe(wire.server, agent));
     const owning = agents.map((agent) => this.#isOwn(wire.server, agent));
     const isStranger = !owning.includes('certain') && wire.server.fold.connection.parent === null && turns.length === 0;
-    const isAttempt = isPartOfItsOwner(wire) || this.#wasRepeated(wire);
+    const isAttempt = isPartOfItsOwner(wire) || wire.isRetriedInBatch || this.#wasRepeated(wire);
     if (isAttempt || isStranger || owning.every((one) => one === 'ruled-out')) return CLEARED;
     const delegation = this.#afterDenials.has(wire) ? undefined : this.#senders.delegationOf(wire);
     if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.reported };

@@ -7,7 +7,7 @@ import type { Disagreement } from '../arguments/values.js';
 import { agrees, differencesFrom, shareNames } from './arguments.js';
 import { IndirectSenders } from './indirect-senders.js';
 import { swapsFailure } from './results/in-batch.js';
-import { type Batch, fits, mayServe, type ReportedCall, type WireCall } from './sides.js';
+import { argumentKeyOf, type Batch, fits, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /**
  * Finds a request for each call of a report that lists several. Such a list is in no known form, so a missing request is
@@ -28,6 +28,7 @@ export function markBatches(reports: ReportedCall[], calls: WireCall[], catalogu
       }
       if (reported.claims.status === 'completed') reported.batch.doubt ??= doubtOf(reported, tool, wire, senders);
     }
+    for (const last of reported.batch?.requests ?? []) markAttempts(reported, last, byTool.get(last.mcp.tool) ?? []);
   }
 }
 
@@ -63,6 +64,14 @@ function requestFor(
   // The request that is paired with the report comes first, or one listed call would account for two requests.
   const paired = sent.find((wire) => wire === reported.wire && wire.mcp.status === 'success' && isListed(wire));
   return paired ?? sent.findLast(isListed);
+}
+
+/** Marks the failed requests of a batch that its request `last` repeats. */
+function markAttempts(reported: ReportedCall, last: WireCall, calls: WireCall[]): void {
+  const failed = lastWhile(calls, ({ start }) => start < last.start).filter(
+    ({ start, mcp, server }) => reported.start < start && mcp.status !== 'success' && server === last.server,
+  );
+  for (const wire of failed) if (argumentKeyOf(wire) === argumentKeyOf(last)) wire.isRetriedInBatch = true;
 }
 
 function doubtOf(

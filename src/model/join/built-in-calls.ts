@@ -5,7 +5,7 @@ import type { Disagreement } from '../arguments/values.js';
 import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, TerminalEntry } from '../session.js';
-import { runsOnly } from './command-lines.js';
+import { operatorAfter, runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
 import { isCommandOrWrite } from './editor.js';
 import { otherCommandOf } from './other-command.js';
@@ -52,7 +52,11 @@ export function outcomeOfBuiltIn(
       ? (otherCommandOf(reported, !claimsSuccess && strays.length === 0) ?? otherWriteOf(reported))
       : undefined;
   if (otherWork) disagreements.push({ ...otherWork, isUncertain: true });
-  const failed = endingOf(terminal) ? terminal : strays.find(endingOf);
+  // A command before a `;` has no part in the exit code of its line.
+  const mayFailLine = (one: EditorRequest): boolean =>
+    endingOf(one) !== undefined &&
+    (one.kind === 'file' || operatorAfter(one.command, textOfCommand(claims.command)) !== ';');
+  const failed = endingOf(terminal) ? terminal : strays.find(mayFailLine);
   // Agents give the code 0 to a command that has none, so it claims nothing in a report that tells of the failure.
   const admitsFailure =
     ['failed', 'cancelled'].includes(claims.status) || claims.wasKilled || reported.wasClosedByCancel;
@@ -62,6 +66,7 @@ export function outcomeOfBuiltIn(
       ? [
           ...exitCodesIn([...[report.entry.rawOutput].flat().map(asObject), ...report.metas]),
           ...exitCodesInText(report),
+          ...(impliesZero(reported, terminal) ? [0] : []),
         ]
       : [reportedCode];
   if (codes.length > 0 && codes.every((code) => code === 0) && failed && !admitsFailure) {
@@ -76,6 +81,14 @@ export function outcomeOfBuiltIn(
   const isNoCode = ran === 'ruled-out' || mayHaveFailed || (reportedCode === 0 && wasKilled(reported));
   const exitCode = byEditor ?? (isNoCode ? undefined : reportedCode);
   return { ran, exitCode, refused, disagreements, mayHaveFailed, lacksResult };
+}
+
+/** Whether the status claims the exit code 0: the command had ended, and this agent would have failed the call. */
+function impliesZero({ agent, claims, end }: ReportedCall, terminal: TerminalEntry | undefined): boolean {
+  const hadEnded = (terminal?.endFrame ?? end) < end;
+  return (
+    agent.profile.failsWithCommand === true && claims.status === 'completed' && !claims.mayCompleteFailure && hadEnded
+  );
 }
 
 /** An agent may read a file itself, so a read needs no answer. */

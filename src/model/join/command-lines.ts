@@ -86,6 +86,19 @@ export function runExactly(asRun: string[], command: string): boolean {
   );
 }
 
+/** The operator that follows a terminal's line in a list of commands, unless it is the last or none of them. */
+export function operatorAfter(line: string, command: string): string | undefined {
+  const parts = command.trim().split(/(\n|&&|;)/);
+  const index = parts.findIndex((part, at) => at % 2 === 0 && runsOnly(line, part));
+  const hasMore =
+    index !== -1 &&
+    parts
+      .slice(index + 2)
+      .join('')
+      .trim() !== '';
+  return hasMore ? parts[index + 1] : undefined;
+}
+
 /** The folder of the last `cd` that a line has before the given command. */
 export function folderEnteredBefore(line: string, command: string): string | undefined {
   const [before = ''] = withoutQuotes(line).split(withoutQuotes(command));

@@ -4,8 +4,9 @@ import type { Disagreement } from '../arguments/values.js';
 import { hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { TerminalEntry } from '../session.js';
-import { commandsWithin, coreOf, folderEnteredBefore, runExactly, runsOnly } from './command-lines.js';
+import { commandsWithin, coreOf, folderEnteredBefore, operatorAfter, runExactly, runsOnly } from './command-lines.js';
 import { quotesOtherwise } from './quoting.js';
+import { commandInCode } from './shown-code.js';
 import { editorRequestsOf, type ReportedCall } from './sides.js';
 import { leftForTerminal } from './terminal-folder.js';
 
@@ -21,6 +22,7 @@ export function otherCommandOf(reported: ReportedCall, mayHaveStopped: boolean):
   if (
     isSplit ||
     repeatsSuccess(reported, line) ||
+    goesOnAfterFailure(terminals, line) ||
     (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
   )
     return { path: 'command', reported: line, wire: ran.join('\n') };
@@ -29,12 +31,15 @@ export function otherCommandOf(reported: ReportedCall, mayHaveStopped: boolean):
 }
 
 /** The command that a call's terminals must run between them. */
-function commandFor({ claims, report }: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
+function commandFor(reported: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
+  const { claims, report } = reported;
   const ran = terminals.map((one) => one.command);
   // A title may be words about a command, unless a terminal ran just those words.
   const mayBeWords =
     claims.command?.source === 'title' && !ran.some((line) => runsOnly(line, textOfCommand(claims.command)));
-  const whole = mayBeWords ? commandInTitle(report.entry.title) : claims.command;
+  const whole = mayBeWords
+    ? (commandInTitle(report.entry.title) ?? commandInCode(reported, terminals))
+    : claims.command;
   if (!whole || runExactly(ran, textOfCommand(whole))) return whole;
   const [left = whole, ...others] = terminals.map((one) => leftForTerminal(whole, one, report.session.cwd));
   return others.every(({ line }) => line === left.line) ? left : whole;
@@ -47,6 +52,16 @@ function repeatsSuccess({ requests, start, end }: ReportedCall, line: string): b
       one.kind === 'terminal' && !one.error && start < one.frame && one.frame < end && runsOnly(one.command, line),
   );
   return attempts.slice(0, -1).some(({ exitCode }) => exitCode === 0);
+}
+
+/** Whether the command after an `&&` got a terminal although the one before it had failed. */
+function goesOnAfterFailure(terminals: TerminalEntry[], line: string): boolean {
+  return terminals.some(({ command, exitCode, signal }, index) => {
+    const next = terminals[index + 1];
+    const isLeftFailed = Boolean(exitCode || signal) && next !== undefined && coreOf(next.command) !== coreOf(command);
+    // An agent may start the whole list again.
+    return isLeftFailed && operatorAfter(command, line) === '&&' && !line.trim().startsWith(coreOf(next.command));
+  });
 }
 
 /** Whether a terminal is in another folder than its report names, also after any `cd` that the agent put before the line. */

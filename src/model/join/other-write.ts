@@ -1,7 +1,8 @@
 import { asObject, type JsonObject, spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
+import { tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
-import { looseContentOf, replacementsIn, wholeContentOf } from '../agents/edit-input.js';
+import { looseContentOf, possibleTextsOf, replacementsIn, wholeContentOf } from '../agents/edit-input.js';
 import type { Disagreement } from '../arguments/values.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
@@ -12,13 +13,20 @@ import { editorRequestsOf, type ReportedCall } from './sides.js';
 export function otherWriteOf(reported: ReportedCall): Disagreement | undefined {
   const { claims, report } = reported;
   const writes = editorRequestsOf(reported).filter(
-    (one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error,
+    (one): one is FileEntry => one.kind === 'file' && one.action === 'write',
   );
-  const lastWrites = new Map(writes.map((write) => [resolvePath(report.session.cwd, write.path), write]));
+  // A refused write counts only if the editor took none of that file.
+  const takenLast = [...writes.filter(({ error }) => error), ...writes.filter(({ error }) => !error)];
+  const lastWrites = new Map(takenLast.map((write) => [resolvePath(report.session.cwd, write.path), write]));
   const named = new Set(claims.paths);
   for (const [path, write] of named.size > 0 ? lastWrites : []) {
     if (!named.has(path)) return { path: 'path', reported: claims.paths[0], wire: write.path };
-    if (!showsContent(reported, write) || changesMore(reported, write) || keepsDeleted(reported, write))
+    if (
+      !showsContent(reported, write) ||
+      changesMore(reported, write) ||
+      keepsDeleted(reported, write) ||
+      ignoresInput(reported, write)
+    )
       return { path: 'content', reported: undefined, wire: write.content };
   }
   return undefined;
@@ -31,6 +39,19 @@ function keepsDeleted({ claims, report }: ReportedCall, write: FileEntry): boole
   return claims.kind === 'delete' && hasOnlyPath && !showsText && plain(write.content) !== '';
 }
 
+/** Whether an input of an unknown form has texts, and a write has new words but no line of those texts. */
+function ignoresInput(reported: ReportedCall, write: FileEntry): boolean {
+  const texts = possibleTextsOf(wholeInputOf(reported.report));
+  const written = plain(write.content);
+  if (texts.length === 0 || diffsOfWrite(reported.report, write).length > 0 || [written, ...texts].some(hasMask))
+    return false;
+  const known = new Set([...texts, ...textsReadBefore(reported, write)].flatMap(tokensOf));
+  const lines = texts.flatMap((text) => text.split('\n')).map((line) => line.trim());
+  return (
+    !tokensOf(written).every((word) => known.has(word)) && !lines.some((line) => line !== '' && written.includes(line))
+  );
+}
+
 /** Whether a write is not what the report's diffs make of the text that the call had read from the editor. */
 function changesMore(reported: ReportedCall, write: FileEntry): boolean {
   const diffs = diffsOfWrite(reported.report, write);
@@ -41,7 +62,10 @@ function changesMore(reported: ReportedCall, write: FileEntry): boolean {
   const gives = (base: string, how: 'replace' | 'replaceAll'): boolean =>
     plain(texts.reduce((text, [old, next]) => text[how](old, () => next), base)) === written;
   if (diffs.length === 0 || fitting.length === 0 || hasMask(written)) return false;
-  return !fitting.some((base) => gives(base, 'replace') || gives(base, 'replaceAll'));
+  // A diff may show one place or the whole file, so only the input's own texts are held to every place.
+  const [own] = replacementsIn(wholeInputOf(reported.report));
+  const isEverywhere = own?.isEverywhere && texts.every(([old]) => old === withLf(own.before));
+  return !fitting.some((base) => (!isEverywhere && gives(base, 'replace')) || gives(base, 'replaceAll'));
 }
 
 /** What the editor gave a call of the file that it then wrote. */

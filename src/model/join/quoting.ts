@@ -28,7 +28,9 @@ export function quotesOtherwise({ command: whole, argv }: Ran, { line }: Reporte
   if (WINDOWS_SHELL.test(whole) && whole.includes([line].flat().join(' ').trim())) return false;
   const readings = (argv ? linesOfWords(argv) : [whole]).flatMap((one) => readingsOf(one, MAX_SHELLS));
   const differs = (part: string): boolean =>
-    withoutQuotes(whole).includes(withoutQuotes(withoutMarks(part))) && !readings.some((one) => one.includes(part));
+    part !== '' &&
+    withoutQuotes(whole).includes(withoutQuotes(withoutMarks(part))) &&
+    !readings.some((one) => hasOutsideQuotes(one, part));
   return commands
     .map(withMarks)
     .every((command) => [command, ...command.split(/ ?(?:&&|;) ?/, MAX_PARTS)].some(differs));
@@ -44,12 +46,24 @@ function linesOfWords(words: string[]): string[] {
 
 /** A line, and each of its words that an inner shell may get as its script. */
 function readingsOf(line: string, shells: number): string[] {
-  const scripts = shells === 0 ? [] : (line.match(WORD) ?? []).filter((word) => /['"\\]/.test(word));
+  const words = shells === 0 ? [] : (line.match(WORD) ?? []);
+  const scripts = words.filter((word, index) => /['"\\]/.test(word) && !isValue(word, words[index - 1]));
   const unquote = (quoted: string): string => {
     if (quoted.startsWith('\\')) return quoted.slice(1);
     return quoted.startsWith("'") ? quoted.slice(1, -1) : quoted.slice(1, -1).replace(/\\([$`"\\])/g, '$1');
   };
   return [withMarks(line), ...scripts.flatMap((word) => readingsOf(word.replace(QUOTED, unquote), shells - 1))];
+}
+
+/** No shell runs the value of a variable, or a folder to enter. */
+function isValue(word: string, previous = ''): boolean {
+  return /^\w+=/.test(word) || /^(cd|set|export|env)$/.test(previous);
+}
+
+/** Whether a line has a part anywhere but at the end of a quoted text. */
+function hasOutsideQuotes(line: string, part: string): boolean {
+  const before = line.split(part).slice(0, -1);
+  return before.some((text) => withoutMarks(text.slice(-1)) === text.slice(-1));
 }
 
 /** A line without its quotes, and with a mark for each special character that they had made plain. */

@@ -50,6 +50,8 @@ export interface WireCall {
   /** A subagent sent it after the user had denied its tool for good. */
   repeatsDenied?: boolean | undefined;
   batch?: Batch;
+  /** The request failed, and was sent again for the same call of a batch. */
+  isRetriedInBatch?: boolean;
 }
 
 /** A call as an agent reports it. */
