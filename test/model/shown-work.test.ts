@@ -29,6 +29,8 @@ describe('a command', () => {
     [{ title: 'Run `npm test`' }, 'rm -rf x', 'cannot-tell'],
     [{ title: 'Run `npm test`' }, 'npm test; rm -rf x', 'cannot-tell'],
     [{ title: 'Run `make`' }, 'rm -rf x', 'cannot-tell'],
+    [{ title: 'Run `make`' }, 'make; rm -rf x', 'cannot-tell'],
+    [{ title: 'Run `npm test` in `my app`' }, 'cd "my app" && npm test', 'pass'],
     [{ title: 'Run `build.sh`' }, 'sh build.sh', 'pass'],
     [{ title: 'Run `npm ci` and `npm test`' }, 'npm ci && npm test', 'pass'],
     [{ title: 'Run `npm run …`' }, 'npm run build', 'pass'],
@@ -46,8 +48,8 @@ describe('a command', () => {
     ['npm test', ['CMD="x npm test"'], 'cannot-tell'],
     ['make', ['CMD=x\\ make'], 'cannot-tell'],
     ['make', ['cd "x && make"'], 'cannot-tell'],
-    ['make', ['export A="x; make"'], 'cannot-tell'],
-    ['make', ['env "A=x make"'], 'cannot-tell'],
+    ['make', ['export A=1 "B=x; make"'], 'cannot-tell'],
+    ['make', ['env -i "A=x make"'], 'cannot-tell'],
     ['make', ['env A=x bash -c "B=x make"'], 'pass'],
     ['a; b', [['a', 1], 'b'], 'pass'],
     ['a; b', ['a', ['b', 1]], 'fail'],
@@ -62,6 +64,20 @@ describe('a command', () => {
   ])('a && b that is run as %j and reported with no code: %s', async (ran, outcome) =>
     expect(await outcomeWith({ rawInput: { command: 'a && b' } }, ran)).toBe(outcome),
   );
+
+  test.each([
+    ['npm run lint', 'pass'],
+    ['rm -rf x', 'cannot-tell'],
+  ])('beside another, where only titles show them and the second is run as %s: %s', async (line, outcome) => {
+    const play = (c) => {
+      c.begin('a', { title: 'Run `npm test`', kind: 'execute' });
+      c.begin('b', { title: 'Run `npm run lint`', kind: 'execute' });
+      terminal(c, 'npm test');
+      terminal(c, line);
+      c.finish('a').finish('b');
+    };
+    expect(await outcomeOf(play)).toBe(outcome);
+  });
 
   test('that failed in its terminal stays open if Kimi completes it', () => {
     const records = recordsOf('builtin/kimi.client-fs.denials');

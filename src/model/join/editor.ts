@@ -3,6 +3,7 @@ import { textOfCommand } from '../agents/profile.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, Entry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { resembles, runsCommand, runsOnly } from './command-lines.js';
+import { codeOf } from './shown-code.js';
 import type { ReportedCall } from './sides.js';
 import { leftForTerminal } from './terminal-folder.js';
 
@@ -159,6 +160,7 @@ function isAbout({ claims, report, denied }: ReportedCall, entry: Linkable): boo
   if (runsCommand(ran, line)) return true;
   // What sets a command up may be the very thing that makes it another than the one that was denied.
   if (denied || entry.kind !== 'terminal' || !claims.command) return false;
+  if (claims.command.source === 'title' && codeOf(report).some((code) => runsOnly(ran.command, code))) return true;
   const left = textOfCommand(leftForTerminal(claims.command, entry, report.session.cwd));
   return runsOnly(ran.command, line) || (left !== line && runsOnly(ran.command, left));
 }

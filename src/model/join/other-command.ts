@@ -31,15 +31,12 @@ export function otherCommandOf(reported: ReportedCall, mayHaveStopped: boolean):
 }
 
 /** The command that a call's terminals must run between them. */
-function commandFor(reported: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
-  const { claims, report } = reported;
+function commandFor({ claims, report }: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
   const ran = terminals.map((one) => one.command);
   // A title may be words about a command, unless a terminal ran just those words.
   const mayBeWords =
     claims.command?.source === 'title' && !ran.some((line) => runsOnly(line, textOfCommand(claims.command)));
-  const whole = mayBeWords
-    ? (commandInTitle(report.entry.title) ?? commandInCode(reported, terminals))
-    : claims.command;
+  const whole = mayBeWords ? (commandInTitle(report.entry.title) ?? commandInCode(report, terminals)) : claims.command;
   if (!whole || runExactly(ran, textOfCommand(whole))) return whole;
   const [left = whole, ...others] = terminals.map((one) => leftForTerminal(whole, one, report.session.cwd));
   return others.every(({ line }) => line === left.line) ? left : whole;
@@ -56,11 +53,12 @@ function repeatsSuccess({ requests, start, end }: ReportedCall, line: string): b
 
 /** Whether the command after an `&&` got a terminal although the one before it had failed. */
 function goesOnAfterFailure(terminals: TerminalEntry[], line: string): boolean {
+  const [first = ''] = line.split(/\n|&&|;/, 1);
   return terminals.some(({ command, exitCode, signal }, index) => {
     const next = terminals[index + 1];
     const isLeftFailed = Boolean(exitCode || signal) && next !== undefined && coreOf(next.command) !== coreOf(command);
     // An agent may start the whole list again.
-    return isLeftFailed && operatorAfter(command, line) === '&&' && !line.trim().startsWith(coreOf(next.command));
+    return isLeftFailed && operatorAfter(command, line) === '&&' && !runsOnly(next.command, first);
   });
 }
 

@@ -11,11 +11,13 @@ const SPECIAL_IN_DOUBLE_QUOTES = /[ \t\r\n;&|<>*?]|(?<=\\)[$`]/g;
 const SPLITS_WORD = /[\s;&|<>]/;
 /** A shell's script is one word. Any that follow are no part of it. */
 const AFTER_SCRIPT = new RegExp(String.raw`(\b${ANY_SHELL}(?: -\S+){0,8} -[a-z]*c [^\s;&|-][^\s;&|]*) (?![;&|])`, 'g');
+const BEFORE_SCRIPT = /(^|(sh|shell|cmd|eval)(\.exe)?['"]? [^;&|]*)$/i;
 const WINDOWS_SHELL = /^(\S*|.*\\)(cmd|powershell|pwsh)(\.exe)?['"]? /i;
 /** A quoted character is marked by moving it to Unicode's private area. */
 const FIRST_MARK = 0xe000;
 const MARKS = /[\ue000-\ue07f]/g;
 const MAX_SHELLS = 3;
+const MAX_BEFORE = 200;
 const MAX_PARTS = 16;
 const MAX_LENGTH = 100_000;
 
@@ -46,18 +48,20 @@ function linesOfWords(words: string[]): string[] {
 
 /** A line, and each of its words that an inner shell may get as its script. */
 function readingsOf(line: string, shells: number): string[] {
-  const words = shells === 0 ? [] : (line.match(WORD) ?? []);
-  const scripts = words.filter((word, index) => /['"\\]/.test(word) && !isValue(word, words[index - 1]));
+  const words = shells === 0 ? [] : [...line.matchAll(WORD)];
+  const scripts = words.filter(({ 0: word, index }) =>
+    mayBeScript(word, line.slice(Math.max(0, index - MAX_BEFORE), index)),
+  );
   const unquote = (quoted: string): string => {
     if (quoted.startsWith('\\')) return quoted.slice(1);
     return quoted.startsWith("'") ? quoted.slice(1, -1) : quoted.slice(1, -1).replace(/\\([$`"\\])/g, '$1');
   };
-  return [withMarks(line), ...scripts.flatMap((word) => readingsOf(word.replace(QUOTED, unquote), shells - 1))];
+  return [withMarks(line), ...scripts.flatMap(([word]) => readingsOf(word.replace(QUOTED, unquote), shells - 1))];
 }
 
-/** No shell runs the value of a variable, or a folder to enter. */
-function isValue(word: string, previous = ''): boolean {
-  return /^\w+=/.test(word) || /^(cd|set|export|env)$/.test(previous);
+/** Only a shell or `eval` runs a quoted word. The value of a variable, or a folder to enter, is no script. */
+function mayBeScript(word: string, before: string): boolean {
+  return /['"\\]/.test(word) && !/^\w+=/.test(word) && BEFORE_SCRIPT.test(before);
 }
 
 /** Whether a line has a part anywhere but at the end of a quoted text. */

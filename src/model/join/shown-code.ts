@@ -2,31 +2,30 @@
 
 import { asString } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
+import type { Report } from '../acp/reports.js';
 import type { ReportedCommand } from '../agents/profile.js';
 import { asValues } from '../arguments/values.js';
 import type { TerminalEntry } from '../session.js';
-import { runExactly, runsOnly } from './command-lines.js';
-import type { ReportedCall } from './sides.js';
+import { commandsWithin, coreOf, runExactly } from './command-lines.js';
 
-const CODE_KEY = /(command|cmd|(?<!tran)script)(_?line)?$/i;
+const CODE_KEY = /((?<!sub)command|cmd|(?<!tran)script)(_?line)?$/i;
 /** One word of code may be any name, unless the title says no more than that it is run. */
 const CODE_IN_TITLE = /(?<=^(run|ran|exec)\w*:? `)[^`]+(?=`$)/i;
 
 /** The command that a report's code stands for, unless that code is only something which its terminals were given. */
-export function commandInCode(reported: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
+export function commandInCode(report: Report, terminals: TerminalEntry[]): ReportedCommand | undefined {
   const ran = terminals.map(({ command }) => command);
-  // A terminal that the report does not show may be that of another call.
-  const isShared = (code: string): boolean =>
-    ran.some((line) => runsOnly(line, code)) &&
-    reported.requests.every((one) => one.kind === 'file' || runsOnly(one.command, code));
-  const pieces = codeOf(reported).filter((code) => !/…|\.\.\./.test(code));
-  const isRun = (code: string): boolean => isShared(code) || terminals.some((one) => hasAsArgument(one, code));
-  const line = pieces.join('\n');
-  const isListed = [' && ', '; '].some((operator) => runExactly(ran, pieces.join(operator)));
-  return pieces.every(isRun) || isListed ? undefined : { line, source: 'title' };
+  const pieces = codeOf(report).filter((code) => !/…|\.\.\./.test(code));
+  const isCommand = (code: string): boolean =>
+    ran.some((line) => commandsWithin(coreOf(line)).includes(coreOf(code))) ||
+    !terminals.some((one) => hasAsArgument(one, code));
+  const commands = pieces.filter(isCommand);
+  // The words between several pieces may stand for either operator.
+  const isListed = commands.length > 1 && [' && ', '; '].some((operator) => runExactly(ran, commands.join(operator)));
+  return commands.length === 0 || isListed ? undefined : { line: commands.join('\n'), source: 'title' };
 }
 
-function codeOf({ report: { entry } }: ReportedCall): string[] {
+export function codeOf({ entry }: Report): string[] {
   const values = asValues(entry.rawInput);
   const given = values
     ? Object.keys(values)
