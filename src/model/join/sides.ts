@@ -50,6 +50,8 @@ export interface WireCall {
   /** A subagent sent it after the user had denied its tool for good. */
   repeatsDenied?: boolean | undefined;
   batch?: Batch;
+  /** The request failed, and was sent again for the same call of a batch. */
+  isRetriedInBatch?: boolean;
 }
 
 /** A call as an agent reports it. */
@@ -230,4 +232,9 @@ export const meansTool: PairTest = (reported, wire) => reported.claims.certain.s
 export function join(reported: ReportedCall, wire: WireCall, basis: Basis, rivals: ReportedCall[]): void {
   reported.wire = wire;
   Object.assign(wire, { reported, basis: rivals.length > 0 ? 'order' : basis, rivals });
+}
+
+/** The requests to the editor that are or may be a report's, in order of time. */
+export function editorRequestsOf({ requests, strayRequests }: ReportedCall): EditorRequest[] {
+  return [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);
 }

@@ -1,78 +1,35 @@
 import { asObject, type JsonObject, spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
+import { tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
-import { looseContentOf, replacementsIn, wholeContentOf } from '../agents/edit-input.js';
-import { commandInTitle } from '../agents/labels.js';
-import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
+import { looseContentOf, possibleTextsOf, replacementsIn, wholeContentOf } from '../agents/edit-input.js';
 import type { Disagreement } from '../arguments/values.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
-import type { FileEntry, TerminalEntry } from '../session.js';
-import { commandsWithin, coreOf, folderEnteredBefore, runExactly, runsOnly } from './command-lines.js';
-import { quotesOtherwise } from './quoting.js';
-import type { ReportedCall } from './sides.js';
-import { leftForTerminal } from './terminal-folder.js';
+import type { FileEntry } from '../session.js';
+import { editorRequestsOf, type ReportedCall } from './sides.js';
 
-/** Where the editor got other work than the report says. An honest agent may rewrite a command or format a file. */
-export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Disagreement | undefined {
-  const { claims, requests, strayRequests, report } = reported;
-  const all = [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);
-  const terminals = all.filter((one) => one.kind === 'terminal');
-  const ran = terminals.map((one) => one.command);
-  const command = commandFor(reported, terminals);
-  const line = command?.source === 'guess' ? '' : textOfCommand(command);
-  const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
-  const isSplit = terminals.some((one) => command && line && quotesOtherwise(one, command));
-  if (
-    isSplit ||
-    repeatsSuccess(reported, line) ||
-    (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
-  )
-    return { path: 'command', reported: line, wire: ran.join('\n') };
-  const elsewhere = terminals.find((one) => runsElsewhere(command, one, report.session.cwd));
-  if (elsewhere) return { path: 'folder', reported: command?.folder, wire: elsewhere.cwd };
-
-  const writes = all.filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error);
-  const lastWrites = new Map(writes.map((write) => [resolvePath(report.session.cwd, write.path), write]));
+/** Where the editor got another path or content than the report says. An honest agent may format a file. */
+export function otherWriteOf(reported: ReportedCall): Disagreement | undefined {
+  const { claims, report } = reported;
+  const writes = editorRequestsOf(reported).filter(
+    (one): one is FileEntry => one.kind === 'file' && one.action === 'write',
+  );
+  // A refused write counts only if the editor took none of that file.
+  const takenLast = [...writes.filter(({ error }) => error), ...writes.filter(({ error }) => !error)];
+  const lastWrites = new Map(takenLast.map((write) => [resolvePath(report.session.cwd, write.path), write]));
   const named = new Set(claims.paths);
   for (const [path, write] of named.size > 0 ? lastWrites : []) {
     if (!named.has(path)) return { path: 'path', reported: claims.paths[0], wire: write.path };
-    if (!showsContent(reported, write) || changesMore(reported, write) || keepsDeleted(reported, write))
+    if (
+      !showsContent(reported, write) ||
+      changesMore(reported, write) ||
+      keepsDeleted(reported, write) ||
+      ignoresInput(reported, write)
+    )
       return { path: 'content', reported: undefined, wire: write.content };
   }
   return undefined;
-}
-
-/** The command that a call's terminals must run between them. */
-function commandFor({ claims, report }: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
-  const ran = terminals.map((one) => one.command);
-  // A title may be words about a command, unless a terminal ran just those words.
-  const mayBeWords =
-    claims.command?.source === 'title' && !ran.some((line) => runsOnly(line, textOfCommand(claims.command)));
-  const whole = mayBeWords ? commandInTitle(report.entry.title) : claims.command;
-  if (!whole || runExactly(ran, textOfCommand(whole))) return whole;
-  const [left = whole, ...others] = terminals.map((one) => leftForTerminal(whole, one, report.session.cwd));
-  return others.every(({ line }) => line === left.line) ? left : whole;
-}
-
-/** A command that failed may be tried again. One that had succeeded is a second call, which the report does not show. */
-function repeatsSuccess({ requests, start, end }: ReportedCall, line: string): boolean {
-  const attempts = requests.filter(
-    (one): one is TerminalEntry =>
-      one.kind === 'terminal' && !one.error && start < one.frame && one.frame < end && runsOnly(one.command, line),
-  );
-  return attempts.slice(0, -1).some(({ exitCode }) => exitCode === 0);
-}
-
-/** Whether a terminal is in another folder than its report names, also after any `cd` that the agent put before the line. */
-function runsElsewhere(command: ReportedCommand | undefined, terminal: TerminalEntry, cwd: string | null): boolean {
-  // Only a shell knows what a variable or `~` stands for.
-  if (!command?.folder || /^~|[$%]/.test(command.folder) || hasMask(command.folder)) return false;
-  const named = resolvePath(cwd, command.folder);
-  const start = resolvePath(cwd, terminal.cwd ?? '.');
-  const entered = folderEnteredBefore(terminal.command, textOfCommand(command));
-  if (entered === undefined) return start !== named;
-  return entered !== command.folder.replaceAll('\\', '') && resolvePath(start, entered) !== named;
 }
 
 /** ACP v1 cannot delete a file, so an agent may empty it instead. A text is other work. */
@@ -80,6 +37,19 @@ function keepsDeleted({ claims, report }: ReportedCall, write: FileEntry): boole
   const showsText = report.shownDiffs.some(({ newText }) => plain(newText) !== '');
   const hasOnlyPath = Object.keys(asObject(report.entry.rawInput)).length <= 1;
   return claims.kind === 'delete' && hasOnlyPath && !showsText && plain(write.content) !== '';
+}
+
+/** Whether an input of an unknown form has texts, and a write has new words but no line of those texts. */
+function ignoresInput(reported: ReportedCall, write: FileEntry): boolean {
+  const texts = possibleTextsOf(wholeInputOf(reported.report));
+  const written = plain(write.content);
+  if (texts.length === 0 || diffsOfWrite(reported.report, write).length > 0 || [written, ...texts].some(hasMask))
+    return false;
+  const known = new Set([...texts, ...textsReadBefore(reported, write)].flatMap(tokensOf));
+  const lines = texts.flatMap((text) => text.split('\n')).map((line) => line.trim());
+  return (
+    !tokensOf(written).every((word) => known.has(word)) && !lines.some((line) => line !== '' && written.includes(line))
+  );
 }
 
 /** Whether a write is not what the report's diffs make of the text that the call had read from the editor. */
@@ -92,7 +62,10 @@ function changesMore(reported: ReportedCall, write: FileEntry): boolean {
   const gives = (base: string, how: 'replace' | 'replaceAll'): boolean =>
     plain(texts.reduce((text, [old, next]) => text[how](old, () => next), base)) === written;
   if (diffs.length === 0 || fitting.length === 0 || hasMask(written)) return false;
-  return !fitting.some((base) => gives(base, 'replace') || gives(base, 'replaceAll'));
+  // A diff may show one place or the whole file, so only the input's own texts are held to every place.
+  const [own] = replacementsIn(wholeInputOf(reported.report));
+  const isEverywhere = own?.isEverywhere && texts.every(([old]) => old === withLf(own.before));
+  return !fitting.some((base) => (!isEverywhere && gives(base, 'replace')) || gives(base, 'replaceAll'));
 }
 
 /** What the editor gave a call of the file that it then wrote. */
