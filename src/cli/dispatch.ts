@@ -47,12 +47,12 @@ async function main(words: string[]): Promise<void> {
 /** Parses the words that follow a command's name, and runs it. */
 async function runCommand(entry: CommandEntry, words: string[]): Promise<void> {
   const command = await loadCommand(entry);
-  const args = parseArguments(entry, command, words);
-  if (args === 'help') return write(await (await import('./help.js')).helpOn(entry, command));
   try {
+    const args = parseArguments(entry, command, words);
+    if (args === 'help') return await write(await (await import('./help.js')).helpOn(entry, command));
     await runOnRecording(entry, command, args);
   } catch (error) {
-    if (typeof args.junit === 'string') (await import('./old-junit.js')).replaceOldJunit(args.junit, error);
+    if (command.flags.junit) (await import('./old-junit.js')).replaceOldJunit(words, error);
     throw error;
   }
 }

@@ -15,7 +15,7 @@ import type { Subject } from './expect/judge.js';
 import { serversOfSession } from './expect/tool-definitions.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
-import { escapeGlob, hasUnpinnedValue, MAX_PINNED, snapshotOfCall, steady } from './snapshot.js';
+import { escapeGlob, hasUnpinnedValue, MAX_PINNED, snapshotOfCall, steady, steadyTool } from './snapshot.js';
 import type { NamePattern } from './value-matchers.js';
 
 export interface Snapshot {
@@ -104,7 +104,13 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   if (hasOrder && !inSequence) doubts.add('some calls overlapped, so their order is open');
   else if (hasOrder && order.length > MAX_ORDER) doubts.add(`the order of over ${MAX_ORDER} calls is open`);
   else if (hasOrder) keep([{ order: distinctSteps(steps) }, { order }]);
-  const toolsOf = (some: typeof calls): string[] => [...new Set(some.map(({ call }) => escapeGlob(call.tool)))].sort();
+  const toolsOf = (some: typeof calls): NamePattern[] =>
+    withoutDuplicates(
+      some
+        .map(({ call }) => call)
+        .sort((a, b) => Number(a.tool > b.tool) - Number(a.tool < b.tool))
+        .map(steadyTool),
+    );
   keep([{ onlyTools: toolsOf(sent) }, { onlyTools: toolsOf(calls), evidence: 'any' }], 2);
   // A subagent leaves the agent's own tools open, but not those of a server.
   if (!expectations.some((one) => 'onlyTools' in one))
@@ -188,7 +194,11 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
     const alike = endings.filter((one) => one.stopReason === stopReason);
     if (alike.length < endings.length)
       yield { stopReason, turn, count: alike.filter((one) => one.turn === turn).length };
-    else if (turn === endings[0]?.turn) yield { stopReason };
+    else if (turn === endings[0]?.turn) {
+      yield { stopReason };
+      // A run that stopped after its first turn would meet that too.
+      if (alike.length > 1) yield { stopReason, min: alike.length };
+    }
   }
   if (model.agents.length === 0 || model.servers.length === 0) return;
   for (const verdict of ['phantom', 'contradicted', 'unreported'] as const) yield { verdict, never: true };

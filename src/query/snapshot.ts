@@ -1,18 +1,28 @@
 import type { Call } from '../model/call.js';
 import { hasMask, splitAtMasks } from '../model/masks.js';
-import { asArray, asObject, isObject, type JsonObject, stringifyJson, withoutUndefined } from '../text/json.js';
+import {
+  asArray,
+  asObject,
+  asString,
+  isObject,
+  type JsonObject,
+  stringifyJson,
+  withoutUndefined,
+} from '../text/json.js';
 import type { CallExpectation } from './expect/expectation.js';
+import type { NamePattern } from './value-matchers.js';
 
+const TEN_DIGITS = String.raw`\d`.repeat(10);
 /**
  * What differs from one run to the next within a text, with the pattern for another of its kind: UUIDs, times, long
  * hexadecimal ids, temporary folders. A pattern with a count or a negated class could not be held against a masked text.
  */
 const VARYING: [found: RegExp, other: string][] = [
-  [/[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}/, String.raw`\w+-\w+-\w+-\w+-\w+`],
+  [/[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}/, Array(5).fill('[0-9a-fA-F]+').join('-')],
   [/\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/, String.raw`\d+-\d+-\d+[T ][\d:.Z+-]+`],
-  [/\b(?!\d+\b)[0-9a-f]{16,}\b/, '[0-9a-f]+'],
-  [/\b1[5-9]\d{8}(?:\d{3})?\.\d+\b/, String.raw`\d+\.\d+`],
-  [/\b1[5-9]\d{8}(?:\d{3})?\b/, String.raw`\d+`],
+  [/\b(?!\d+\b)[0-9a-f]{16,}\b/, `${'[0-9a-f]'.repeat(8)}+`],
+  [/\b1[5-9]\d{8}(?:\d{3})?\.\d+\b/, String.raw`${TEN_DIGITS}+\.\d+`],
+  [/\b1[5-9]\d{8}(?:\d{3})?\b/, `${TEN_DIGITS}+`],
   [/(?<=\/pytest-of-[\w.-]+\/)pytest-\d+/, String.raw`pytest-\d+`],
   [
     /(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+]+\/[\w+]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/,
@@ -37,7 +47,7 @@ const BRIEF_LIMITS = { text: 400, arguments: 4000 };
 export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpectation {
   const { tool, server, status, text, result, error, wire } = call;
   const fields: CallExpectation = {
-    tool: escapeGlob(tool),
+    tool: steadyTool(call),
     server: server ?? undefined,
     arguments: isObject(call.arguments) ? pinned(call.arguments, limits.arguments) : undefined,
     status,
@@ -98,6 +108,12 @@ function resultBesideText(result: JsonObject, limit: number): CallExpectation['r
   return Object.fromEntries([...Object.keys(result).map((key) => [key, { $any: true }]), ...patterns]);
 }
 
+/** A tool that is only reported may be known by a title, with a path or an id in it. */
+export function steadyTool({ tool, wire }: Call): NamePattern {
+  const $pattern = wire ? undefined : asString(asObject(steadyText(tool)).$pattern);
+  return $pattern ? { $pattern } : escapeGlob(tool);
+}
+
 /** A glob has no escape, but `?` stands for any one character. */
 export function escapeGlob(name: string): string {
   return name === '' ? '*' : name.replaceAll('*', '?');
@@ -107,7 +123,8 @@ export function escapeGlob(name: string): string {
 export function steady(value: unknown): unknown {
   if (typeof value === 'string') return steadyText(value);
   if (typeof value === 'number') {
-    if (EPOCH_TIME.test(String(value))) return { $atLeast: 1_500_000_000 };
+    const unit = value < 1e10 ? 1 : 1000;
+    if (EPOCH_TIME.test(String(value))) return { $atLeast: 1.5e9 * unit, $atMost: 4e9 * unit };
     return Number.isFinite(value) ? value : { $any: true };
   }
   if (Array.isArray(value)) return value.map(steady);
@@ -116,8 +133,14 @@ export function steady(value: unknown): unknown {
     return hasMask(stringifyJson(value)) ? { $any: true } : { $equal: value };
   if (Object.keys(value).some(hasMask)) return { $any: true };
   return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key, varies(key, member) ? { $any: true } : steady(member)]),
+    Object.entries(value).map(([key, member]) => [key, varies(key, member) ? anotherLike(member) : steady(member)]),
   );
+}
+
+/** An id or a time may become another, but it may not go missing. */
+function anotherLike(value: unknown): unknown {
+  if (typeof value === 'number' && value >= 0) return { $atLeast: 0 };
+  return typeof value === 'string' && value !== '' && !hasMask(value) ? { $pattern: '.' } : { $any: true };
 }
 
 function varies(key: string, value: unknown): boolean {

@@ -72,6 +72,13 @@ test('other files are written, also beside a database and with a name like that 
   }
 });
 
+test('a flag that cannot be parsed replaces an earlier JUnit report too', async () => {
+  const report = join(newFolder(), 'report.xml');
+  writeFileSync(report, '<testsuites errors="0"/>');
+  expect((await taps(['expect', '--count', 'many', '--junit', report])).code).toBe(2);
+  expect(readFileSync(report, 'utf8')).toMatch(/errors="1".*--count/s);
+});
+
 test('a command with no verdict replaces an earlier JUnit report, and no other file', async () => {
   const db = await recorded();
   const [report, other] = ['report.xml', 'expectations.yaml'].map((name) => join(newFolder(), name));

@@ -132,3 +132,20 @@ test('the checksum covers the fields of format 2, in their released order', () =
   ];
   expect([...withIntegrity(lines)].at(-1).checksum).toBe('92765639');
 });
+
+test.each([
+  ['call', 'cannot-tell'],
+  ['arguments', 'cannot-tell'],
+  ['Alice', 'fail'],
+])('with %s redacted, a broken ban gives %s', async (word, outcome) => {
+  const script = new Script();
+  script.server().call(1, 'erase', { all: true, by: 'Alice' });
+  const output = new PassThrough();
+  const [exported] = await Promise.all([text(output), exportRun(await script.run(), output, { redact: [word] })]);
+  const db = newDb();
+  const [{ complete }] = await importRuns(Readable.from([exported]), { db });
+  const [result] = openRecording(db)
+    .run()
+    .evaluate({ argumentsInclude: { all: true }, never: true });
+  expect([result.outcome, complete]).toEqual([outcome, outcome === 'fail']);
+});

@@ -36,6 +36,18 @@ test.each([
   ['an id in a text', ...[ID, OTHER_ID, 'failed'].map((end) => answered(`Order ${end}`))],
   ['a time', ...['2026-01-01T10:00:00Z', '2026-01-02T11:00:00.5+01:00', 'Invalid Date'].map(value)],
   ['a time as a number', ...[1_767_000_000, 1_768_000_000, null].map(value)],
+  ['a time in a text', ...['1767000000', '1768000000', '0'].map((time) => answered(`Expires ${time}`))],
+  ['a time in seconds', ...[1_767_000_000, 1_768_000_000, 1_768_000_000_000].map(value)],
+  ['a hash', ...['ab12'.repeat(8), 'cd34'.repeat(8), '0'].map(value)],
+  ['an id with dashes', ...[ID, OTHER_ID, 'no-such-order-was-found'].map(value)],
+  ['a time by its key', ...['Monday', 'Tuesday', null].map((createdAt) => structured({ createdAt }))],
+  ['an id by its key', ...[7, 8, null].map((requestId) => structured({ requestId }))],
+  [
+    'a title',
+    ...['w-1/a', 'w-2/a', 'w-2/b'].map(
+      (end) => (c) => c.begin('a', { title: `Read /tmp/${end}`, kind: 'read' }).finish('a'),
+    ),
+  ],
   ['a size', ...[2 ** 30, 2 ** 30, 2 ** 31].map(value)],
   ['a long number', ...['1000200030004000', '1000200030004000', '1000200030004001'].map(value)],
   ['an outcome', ...[true, true, false].map((created) => structured({ created }))],
@@ -117,6 +129,11 @@ test.each([{ title: 'Book' }, { execution: { taskSupport: 'optional' } }, { _met
     expect(outcomesOf(await runWith(fields), ...snapshot(await runWith({})).expectations)).toContain('fail');
   },
 );
+
+test('a snapshot of two turns fails on a run that had only the first', async () => {
+  const { expectations } = snapshot(await new Conversation().turn(value(1)).turn().run());
+  expect(outcomesOf(await runOfTurn(value(1)), ...expectations)).toContain('fail');
+});
 
 test('a snapshot says that it leaves commands open', async () => {
   const run = await runOfTurn((c) =>

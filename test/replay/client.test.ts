@@ -6,6 +6,7 @@ import { chooseParty } from '../../dist/replay/choose.js';
 import { planReplay } from '../../dist/replay/client/plan.js';
 import { replayClient } from '../../dist/replay/client/replay-client.js';
 import { readRun } from '../../dist/replay/recorded.js';
+import { Conversation } from '../support/conversations.js';
 import {
   asTemporaryFolder,
   DEMO_AGENT,
@@ -193,6 +194,27 @@ describe('to a server', () => {
     );
   });
 
+  const asking = (message) => ({ resultType: 'input_required', inputRequests: { ok: { params: { message } } } });
+  test.each([
+    ['another question', asking('Your password?')],
+    ['no question', textResult('done')],
+  ])('%s before the same result is a difference', async (_, first) => {
+    const file = serverFile((server) =>
+      server
+        .call(1, 'erase', {}, asking('Really?'))
+        .client(callTool(2, 'erase', {}, { inputResponses: { ok: {} } }))
+        .peer(response(2, textResult('done'))),
+    );
+    const answers = JSON.stringify([first, textResult('done')]);
+    const { outcome, said } = await play(file, liveSide(`({ params }) => ${answers}[params.inputResponses ? 1 : 0]`));
+    expect([outcome, said]).toEqual(['fail', expect.stringContaining('The response to tools/call')]);
+  });
+
+  test("a server's own method under tools/ is compared", async () => {
+    const file = serverFile((server) => server.client(request(1, 'tools/search')).peer(response(1, { found: 1 })));
+    expect((await play(file, liveSide('() => ({ found: 0 })'))).outcome).toBe('fail');
+  });
+
   test("it hands back the live server's state and task id, and polls for as long as the task needs", async () => {
     const asking = { resultType: 'input_required', requestState: 'old-state', inputRequests: { ok: {} } };
     const file = serverFile((server) =>
@@ -329,6 +351,28 @@ describe('to an agent', () => {
     const { again, deviations } = await play(file, replay('agent', '--file', file, '--speed', '0'));
     expect(again.sessions().flatMap(({ turns }) => turns.map(({ stopReason }) => stopReason))).toEqual(stopReasons);
     expect(deviations).toEqual([]);
+  });
+
+  test('a changed stop reason of ACP v2 is a difference', async () => {
+    const ending = (stopReason) =>
+      fileOf(new Conversation({ version: 2, servers: [] }).turn().turn(undefined, { stopReason }).text());
+    const live = replay('agent', '--file', ending('max_tokens'), '--speed', '0');
+    expect(await play(ending('end_turn'), live)).toMatchObject({
+      outcome: 'fail',
+      deviations: [{ differences: [{ path: 'stopReason', first: 'end_turn', second: 'max_tokens' }] }],
+    });
+  });
+
+  test.each([
+    ['a.js', 'pass'],
+    ['b.js', 'fail'],
+  ])('in another folder, a read of %s in place of a.js gives %s', async (name, outcome) => {
+    const reading = (path) => {
+      const report = { title: `Read ${path}`, kind: 'read', rawInput: { path } };
+      return fileOf(new Conversation({ servers: [] }).turn((c) => c.begin('a', report).finish('a')).text());
+    };
+    const live = replay('agent', '--file', reading(`/work/${name}`), '--speed', '0');
+    expect((await play(reading('/work/a.js'), live)).outcome).toBe(outcome);
   });
 
   test('an offer that the agent died of is not made again', async () => {

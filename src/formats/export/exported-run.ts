@@ -3,11 +3,18 @@ import { diskOfSession } from '../../model/disk/one-session.js';
 import { noteIn } from '../../model/notes.js';
 import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
-import { type Frame, lossOfSessionExport, type Observation, type RunSummary } from '../../protocol/frame.js';
+import {
+  type Connection,
+  type Frame,
+  lossOfSessionExport,
+  type Observation,
+  type RunSummary,
+} from '../../protocol/frame.js';
 import { sessionsWithin } from '../../query/call-turns.js';
 import type { RunView } from '../../query/run-view.js';
 import { CannotTellError, TapsError } from '../../text/errors.js';
 import { countWhile } from '../../text/lists.js';
+import { withMaskedProtocol } from './masked-protocol.js';
 import type { ExportOptions } from './options.js';
 
 /** What a server says of itself is the same for every session, and calls are joined by it. */
@@ -36,16 +43,23 @@ export function exportedRun(
   // A secret that only another session names may still be used in this one.
   const secrets = view.allSecrets(redact);
   secrets.masker.keepsSettings = keepsSettings;
+  const obscured = withMaskedProtocol(redact.length > 0 ? secrets.maskFrames(frames) : []);
   secrets.masker.onMask = ({ kind }, text) => onMask?.({ kind, mask: text });
   return {
     name: secrets.masker.text(name),
     startedAt,
-    connections: connections.map((connection) => secrets.maskConnection(connection)),
+    connections: connections
+      .map((one) => secrets.maskConnection(one))
+      .map((one) => (obscured.has(one.id) ? withLoss(one, 'a redaction covers a word of the protocol') : one)),
     frames: () => secrets.maskFrames(frames),
     *observations() {
       for (const observation of observations()) yield { ...observation, line: secrets.masker.line(observation.line) };
     },
   };
+}
+
+function withLoss(connection: Connection, loss: string): Connection {
+  return { ...connection, complete: false, loss: connection.loss ?? loss };
 }
 
 /** The part of a run that an export of one session holds. */
@@ -63,7 +77,7 @@ function oneSession(view: RunView, session: string): Omit<ExportedRun, 'name' | 
     ? lossOfSessionExport(session)
     : `only session ${session} was exported, without calls that may be its own`;
   const connections = view.connections.map((connection) =>
-    shortened.has(connection.id) ? { ...connection, complete: false, loss: connection.loss ?? loss } : connection,
+    shortened.has(connection.id) ? withLoss(connection, loss) : connection,
   );
   const ofHarness = [...view.observations()].filter((one) => one.from !== 'disk' && noteIn(one).session === session);
   return { connections, frames, observations: () => [...diskOfSession(model, session), ...ofHarness] };

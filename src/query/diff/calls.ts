@@ -26,6 +26,7 @@ interface KeyedCall extends Keyed {
 }
 
 const ACCUSATIONS = ['phantom', 'contradicted', 'unreported'];
+/** `taps run` makes new folders for each run, so their names are no difference. */
 const RANDOM_FOLDER = /(agent-taps-(?:workspace|home)-)[A-Za-z\d]{6}/g;
 
 export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<CallChange> {
@@ -73,13 +74,15 @@ function wouldShow({ gaps, model }: PreparedSide, { wire }: Call): boolean {
   return gaps.length === 0 && (wire !== null || model.agents.length > 0);
 }
 
-function keyedCalls({ model, commonName }: PreparedSide, ignored: Ignored): KeyedCall[] {
+function keyedCalls({ model, commonName, withCommonFolders }: PreparedSide, ignored: Ignored): KeyedCall[] {
   const live = new Set(model.connections.filter((connection) => connection.live).map(({ id }) => id));
   const counts = new Map<string, number>();
+  const steadyFolders = (json: string): string => withCommonFolders(json).replace(RANDOM_FOLDER, '$1*');
   const calls = model.calls.map((evidence) => {
     const { call, account } = evidence;
-    const fields = ignored.strip(withoutRandomFolders(fieldsOf(evidence)));
-    const kind = JSON.stringify([call.server && commonName(call.server), call.tool]);
+    const fields = ignored.strip(rewritten(fieldsOf(evidence), steadyFolders));
+    // An unknown agent's tool may be known only by a title, with a path in it.
+    const kind = steadyFolders(JSON.stringify([call.server && commonName(call.server), call.tool]));
     const key = kind + canonicalJson(fields.arguments ?? fields.title);
     counts.set(key, (counts.get(key) ?? 0) + 1);
     const running = call.status === 'pending' && live.has(call.wire?.connection ?? '');
@@ -158,10 +161,9 @@ function targetsOf({ report, unsent }: CallEvidence): string[] {
   return [...new Set([...paths, ...work.map((entry) => (entry.kind === 'file' ? entry.path : entry.command))])].sort();
 }
 
-/** `taps run` makes new folders for each run, so their names are no difference. */
-function withoutRandomFolders(fields: JsonObject): JsonObject {
+function rewritten(fields: JsonObject, rewrite: (json: string) => string): JsonObject {
   const text = stringifyJson(fields);
-  const steady = text.replace(RANDOM_FOLDER, '$1*');
+  const steady = rewrite(text);
   return steady === text ? fields : asObject(parseJson(steady));
 }
 

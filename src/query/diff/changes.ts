@@ -22,6 +22,8 @@ export interface PreparedSide extends DiffSide {
   gaps: string[];
   /** The name by which the first run knows one of this side's servers. */
   commonName(server: string): string;
+  /** Gives one name, within a JSON text, to the folders that stand for each other in the two runs. */
+  withCommonFolders(json: string): string;
 }
 
 /** A value is missing where that run has nothing at the path. */

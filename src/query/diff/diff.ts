@@ -28,20 +28,25 @@ export interface RunDiff {
   compared: { calls: number; tools: number };
 }
 
+interface DiffOptions extends Partial<Pick<PreparedSide, 'withCommonFolders'>> {
+  /** The paths to leave out, such as `result` or `arguments.id`; also `order`, `tools`, `files` and `findings`. */
+  ignore?: string[];
+  /** What the caller could not compare beside the runs. */
+  doubts?: string[];
+}
+
 /**
  * How the calls, tools, changed files and findings of the second run differ from the first's. Missing evidence never makes them the same.
- * `ignore` has paths to leave out, such as `result` or `arguments.id`; also `order`, `tools`, `files` and `findings`.
- * `doubts` has what the caller could not compare beside these.
  */
 export function diffRuns(
   first: DiffSide,
   second: DiffSide,
-  { ignore = [], doubts: given = [] }: { ignore?: string[]; doubts?: string[] } = {},
+  { ignore = [], doubts: given = [], withCommonFolders = (json) => json }: DiffOptions = {},
 ): RunDiff {
   const ignored = ignoring(ignore);
   const renamed = renamedServers(first.model, second.model);
-  const one = prepare(first, new Map());
-  const other = prepare(second, renamed);
+  const one = { ...prepare(first, new Map()), withCommonFolders };
+  const other = { ...prepare(second, renamed), withCommonFolders };
   const calls = diffCalls(one, other, ignored);
   const tools = diffTools(one, other, ignored);
   const files = diffFiles(one, other, ignored);
@@ -85,7 +90,7 @@ function workNotDone(sides: DiffSide[]): string[] {
   return isAlike ? [] : reasons.flat();
 }
 
-function prepare(side: DiffSide, renamed: Map<string, string>): PreparedSide {
+function prepare(side: DiffSide, renamed: Map<string, string>): Omit<PreparedSide, 'withCommonFolders'> {
   const gaps = [...side.backlogs, ...findGaps(side.model, { evidence: 'any' })];
   return { ...side, gaps, commonName: (server) => renamed.get(server) ?? server };
 }

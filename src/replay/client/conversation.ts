@@ -5,8 +5,8 @@ import { packageVersion } from '../../os/package-files.js';
 import { within } from '../../os/waits.js';
 import { chosenKind, OPENS_SESSION, sessionIdOf } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
-import type { MethodMessage, Response } from '../../protocol/message.js';
-import { RunningTurns } from '../../protocol/turns.js';
+import type { MethodMessage, Notification, Response } from '../../protocol/message.js';
+import { givesStopReason, RunningTurns } from '../../protocol/turns.js';
 import { asObject, type JsonObject } from '../../text/json.js';
 import { excerpt, formatDuration } from '../../text/text.js';
 import type { Answer, Peer } from '../peer.js';
@@ -26,6 +26,8 @@ import type { Plan } from './plan.js';
 
 /** The rest of the recording cannot be sent. The message completes a sentence that starts "The server" or "The agent". */
 export class BrokenOff extends Error {}
+
+export type TurnEnds = [recorded: RecordedNotification, live: Notification];
 
 interface SentRequest {
   at: number;
@@ -55,6 +57,7 @@ export class Conversation {
   /** Resolves when the live side's output ends. */
   readonly #left: Promise<undefined>;
   readonly #sent = new Map<RecordedRequest, SentRequest>();
+  readonly #liveTurnEnds: Notification[] = [];
 
   constructor(plan: Plan, messages: Recorded[], peer: Peer, timeoutMs: number) {
     this.#plan = plan;
@@ -81,6 +84,17 @@ export class Conversation {
       else if (message.fromClient) await this.#send(message);
     }
     for (const request of this.#sent.keys()) if (!isSubscription(request)) await this.#settle(request);
+  }
+
+  /** Pairs the updates that ended a turn of ACP v2, in their order within each session. */
+  turnEnds(): TurnEnds[] {
+    const unpaired = [...this.#liveTurnEnds];
+    return this.#messages.flatMap((recorded) => {
+      if (recorded.kind !== 'notification' || !givesStopReason(recorded)) return [];
+      const session = this.#values.sessionOf(recorded.params.sessionId);
+      const index = unpaired.findIndex(({ params }) => params.sessionId === session);
+      return index < 0 ? [] : unpaired.splice(index, 1).map((live): TurnEnds => [recorded, live]);
+    });
   }
 
   /** A log may start after the handshake, and within a session. This sends what must have come before it. */
@@ -182,6 +196,7 @@ export class Conversation {
   #receive(live: MethodMessage): void {
     if (live.kind === 'notification') {
       this.#answers.note(live);
+      if (givesStopReason(live)) this.#liveTurnEnds.push(live);
       return;
     }
     const { id, method, params } = live;

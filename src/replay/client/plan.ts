@@ -30,6 +30,8 @@ export interface Plan {
   baselineFrames: Frame[];
   /** A line of the recorded client as it is sent, save for the ids that the live side will give. */
   prepare(line: string): string;
+  /** Gives the recorded working folders and the live one the same name, within a JSON text. */
+  withCommonFolders(json: string): string;
 }
 
 export interface Listing {
@@ -39,6 +41,8 @@ export interface Listing {
   others: number;
   masked: boolean;
 }
+
+const COMMON_FOLDER = '/(cwd)';
 
 export function planReplay(run: RecordedRun, party: Party, cwd: string, session?: string): Plan {
   const foreign = framesOfOtherSessions(run, session);
@@ -80,6 +84,7 @@ export function planReplay(run: RecordedRun, party: Party, cwd: string, session?
     baseline,
     baselineFrames,
     prepare: (line) => moved(unmasked(line), folders, cwd),
+    withCommonFolders: commonNamer(folders, cwd),
   };
 }
 
@@ -136,6 +141,14 @@ function unmasked(line: string): string {
     [`params.mcpServers.${index}.headers`, filled(headers, {})],
   ]);
   return setValues(line, Object.fromEntries(values));
+}
+
+function commonNamer(folders: (string | null)[], cwd: string): (json: string) => string {
+  const others = new Set(folders.flatMap((folder) => (folder === null || folder === cwd ? [] : folder)));
+  if (others.size === 0) return (json) => json;
+  // One folder may lie within another, so the longest goes first.
+  const movers = [...others, cwd].sort((a, b) => b.length - a.length).map((one) => folderMover(one, COMMON_FOLDER));
+  return (json) => mapStrings(json, (text) => movers.reduce((rest, mover) => mover(rest), text));
 }
 
 /** The commands of servers stay where they are: they are no part of the work. */

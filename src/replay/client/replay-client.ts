@@ -14,7 +14,7 @@ import { commandLine, excerpt } from '../../text/text.js';
 import { Peer } from '../peer.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
 import { describe } from '../server/matching.js';
-import { BrokenOff, Conversation } from './conversation.js';
+import { BrokenOff, Conversation, type TurnEnds } from './conversation.js';
 import type { Plan } from './plan.js';
 
 export interface ClientReplayOptions {
@@ -49,8 +49,8 @@ interface Comparison {
 
 const EXIT_GRACE_MS = 2000;
 const STDERR_CHARACTERS = 2000;
-/** The comparison of runs covers tools and tasks. */
-const NOT_COMPARED = /^(?:tools|tasks)\//;
+/** The comparison of runs covers the definitions of tools, and how tasks ended. */
+const NOT_COMPARED = /^(?:tools\/list$|tasks\/)/;
 
 /** Plays each connection of the plan to a new process of the command, behind a tap, and compares the two runs. */
 export async function replayClient(plan: Plan, options: ClientReplayOptions): Promise<ClientReplay> {
@@ -70,7 +70,8 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
     const deviations = parts.flatMap((part) => part.deviations);
     const { findings } = reportOn({ model: plan.baseline, backlogs: [], frames: () => plan.baselineFrames });
     const doubts = parts.flatMap((part) => part.doubts);
-    const diff = diffRuns({ ...plan.run, model: plan.baseline, findings }, diffSideOf(tap.run()), { ignore, doubts });
+    const how = { ignore, doubts, withCommonFolders: plan.withCommonFolders };
+    const diff = diffRuns({ ...plan.run, model: plan.baseline, findings }, diffSideOf(tap.run()), how);
     const outcome = deviations.length > 0 ? 'fail' : diff.outcome;
     kept = db !== undefined || outcome !== 'pass';
     return { outcome, diff, deviations, db: kept ? tap.db : null };
@@ -120,6 +121,7 @@ async function playConnection(
   const told = (message: string): Comparison => ({ deviations: [{ message, differences: [] }], doubts: [] });
   return [
     ...[...conversation.responses].map(([request, response]) => compared(plan, request, response, ignored)),
+    ...conversation.turnEnds().map(comparedTurnEnds),
     ...conversation.surprises.map((request) =>
       told(`The ${noun} asked what the recorded client never answered, and was refused: ${request}`),
     ),
@@ -129,7 +131,7 @@ async function playConnection(
 
 function compared({ party }: Plan, request: RecordedRequest, live: Response, ignored: Ignored): Comparison {
   const recorded = request.response;
-  if (!recorded || request.method === 'tools/call') return { deviations: [], doubts: [] };
+  if (!recorded) return { deviations: [], doubts: [] };
   const endingOf = (response: Response): JsonObject =>
     party.protocol === 'acp' ? endingOfAgent(response) : ignored.strip(endingOfServer(request.method, response));
   const [first, second] = [endingOf(recorded), endingOf(live)];
@@ -143,6 +145,14 @@ function compared({ party }: Plan, request: RecordedRequest, live: Response, ign
   };
 }
 
+/** In ACP v2 the stop reason is in an update, and not in the prompt's response. */
+function comparedTurnEnds([recorded, live]: TurnEnds): Comparison {
+  const [first, second] = [recorded, live].map(({ params }) => asObject(params.update).stopReason);
+  const { found: differences } = compareValues('stopReason', [first, second], false);
+  const message = `The end of a turn (frame ${recorded.frame.number}) differs`;
+  return { deviations: differences.length > 0 ? [{ message, differences }] : [], doubts: [] };
+}
+
 /** An agent's responses are full of its own ids, so only how each request ended is compared. */
 function endingOfAgent({ result, error }: Response): JsonObject {
   if (error) return { error: { code: error.code, message: error.message } };
@@ -151,6 +161,8 @@ function endingOfAgent({ result, error }: Response): JsonObject {
 
 /** A server's version changes with each release. Of a cursor it counts only that there is a further page. */
 function endingOfServer(method: string, { result, error }: Response): JsonObject {
+  // The comparison of runs has a call's last answer, and not what the server asked before it.
+  if (method === 'tools/call') return { result: { inputRequests: asObject(result).inputRequests } };
   if (error) return { error };
   const { _meta, serverInfo: _info, requestState: _state, nextCursor, ...rest } = asObject(result);
   const page = typeof nextCursor === 'string' && { nextCursor: '…' };
