@@ -149,3 +149,11 @@ test.each([
     .evaluate({ argumentsInclude: { all: true }, never: true });
   expect([result.outcome, complete]).toEqual([outcome, outcome === 'fail']);
 });
+
+test('a line that is no JSON is redacted too', async () => {
+  const script = new Script();
+  script.server().peer('Hello, Alice');
+  const output = new PassThrough();
+  const [exported] = await Promise.all([text(output), exportRun(await script.run(), output, { redact: ['Alice'] })]);
+  expect(exported).toContain('"line":"Hello, [masked');
+});

@@ -1,6 +1,7 @@
 import { hasMask } from '../../model/masks.js';
 import type { Frame } from '../../protocol/frame.js';
-import { asObject, parseJson } from '../../text/json.js';
+import { asObject } from '../../text/json.js';
+import { parseIfPossible } from '../../text/json-walk.js';
 
 /** The values of these keys are words of the protocols, and say what a message is. */
 const KEYWORD_KEYS = ['jsonrpc', 'method', 'sessionUpdate', 'status', 'kind', 'stopReason'];
@@ -9,7 +10,8 @@ const KEYWORD_KEYS = ['jsonrpc', 'method', 'sessionUpdate', 'status', 'kind', 's
 export function withMaskedProtocol(frames: Iterable<Frame>): Set<string> {
   const connections = new Set<string>();
   for (const { connection, from, line } of frames)
-    if (from !== 'stderr' && hasMask(line) && [parseJson(line)].flat().some(hasMaskedWord)) connections.add(connection);
+    if (from !== 'stderr' && hasMask(line) && [parseIfPossible(line)].flat().some(hasMaskedWord))
+      connections.add(connection);
   return connections;
 }
 
