@@ -932,6 +932,96 @@ const CASES = [
     ],
     [`a move by ${name}, and a lost edit`, [move, { ...FIX, edit: 'f.2', to: 'a, b' }], listedAfter, 'open'],
   ]),
+  ...[
+    ['its folder', 'mv f f.2'],
+    ['a glob', 'mkdir f.2 && mv f/* f.2'],
+  ].flatMap(([name, run]) =>
+    [
+      ['an edit', { write: { 'f/inner': MATH.replace('-', '+') } }, ''],
+      ['a lost edit', {}, 'open'],
+      ['a denied edit', { ask: true }, ''],
+      ['a denied edit that was made', { ask: true, write: { 'f/inner': MATH.replace('-', '+') } }, 'open'],
+    ].map(([edit, fields, found]) => [
+      `${edit}, and a move of ${name}`,
+      [{ ...FIX, edit: 'f/inner', ...fields }, { run }],
+      'added disk-only,deleted disk-only',
+      found,
+      { inner: MATH },
+    ]),
+  ),
+  ...[
+    ['that was cut short', { write: { f: MATH.slice(0, 20) } }, 'open'],
+    ['that was denied', { ask: true, write: { f: MATH } }, 'open'],
+    ['as reported', { write: { f: MATH } }, ''],
+  ].map(([name, fields, found]) => [
+    `a new file ${name}, and a move`,
+    [{ edit: 'f', to: MATH, ...fields }, { run: 'mv f f.2' }],
+    'added disk-only',
+    found,
+    null,
+  ]),
+  ...[
+    ['an edit', holding('a + b', MATH + STEPS), ''],
+    ['a lost edit', {}, 'open'],
+  ].map(([name, fields, found]) => [
+    `${name} of what a command had written`,
+    [
+      { run: 'sed -i s/-/%/ f' },
+      { ...replacing(`${MATH.replace('-', '%')}${STEPS}`, `${MATH.replace('-', '+')}${STEPS}`), ...fields },
+    ],
+    found ? 'modified disk-only' : 'modified confirmed',
+    found,
+    MATH + STEPS,
+  ]),
+  [
+    'an edit that was taken back, and lost when it was made again',
+    [{ ...FIX, ...holding('a + b') }, { run: 'sed -i s/+/-/ f' }, FIX],
+    'modified reported-only',
+    'open',
+  ],
+  [
+    'a denied write that was made, and a command that renames a function',
+    [
+      { ...editing({ content: LONG.replace('-', '+') }), ask: true, ...holding('a + b', LONG) },
+      { run: 'sed -i s/add/sum/ f' },
+    ],
+    'modified disk-only',
+    'open',
+    LONG,
+  ],
+  [
+    'a statement on the other side of a brace, and a command',
+    [{ ...replacing('- b;\n', '- b;\nlog();\n'), write: { f: `${MATH}log();\n` } }, { run: 'echo more >> f' }],
+    'modified confirmed',
+    'open',
+  ],
+  ...[
+    ['a call that lost its brackets', 'js', 'use(rows());\n', 'use(rows);\n', 'open'],
+    ['code that was joined into a comment', 'py', '# The limit.\nsize = 2\n', '# The limit. size = 2\n', 'open'],
+    ['a `new` that gained brackets', 'js', 'use(new Set) // All.\n', 'use(new Set()); // All.\n', ''],
+    [
+      'a class that lost its brackets',
+      'py',
+      'class A():\n  a = (b // 2\n    + 1)\n',
+      'class A:\n  a = b // 2 + 1\n',
+      '',
+    ],
+    ['a call of Ruby that lost its brackets', 'rb', 'rows()\n', 'rows\n', ''],
+  ].map(([name, extension, to, text, found]) => [
+    name,
+    [{ edit: `f.${extension}`, to, write: { [`f.${extension}`]: text } }],
+    'added confirmed',
+    found,
+  ]),
+  ...[
+    ['other markup', '- one\n- _two_\n', 'added disk-only', 'open'],
+    ['other words', '- three\n', 'added contradicted', 'contradicted-edit'],
+  ].map(([name, text, listed, found]) => [
+    `Markdown with ${name}`,
+    [{ edit: 'f.md', to: '* one\n* *two*\n', write: { 'f.md': text } }],
+    listed,
+    found,
+  ]),
   [
     'an edit that deleted its file, and a command',
     [{ ...FIX, sh: 'rm f' }, { run: 'true' }],

@@ -2,7 +2,7 @@
 
 import type { Replacement } from '../../model/agents/edit-input.js';
 import { sideOf } from '../../model/disk/patch.js';
-import type { Hunk } from '../../model/disk/records.js';
+import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { compareMasked, hasMask, isMaskOfToken } from '../../model/masks.js';
 import { utf8Length } from '../../text/text.js';
 import { addCount, type Counts, netCounts } from './counts.js';
@@ -34,6 +34,13 @@ export function changesIn(hunks: Hunk[], isWhole = false): Replacement[] {
 
 function linesOf(text: string): string[] {
   return text.split('\n').map(squeezed);
+}
+
+/** Whether a file gained a line of this whole text, whatever else was done to it. */
+export function gainsLineOf(content: string, records: FileRecord[]): boolean {
+  const hunks = records.flatMap((record) => record.hunks ?? []);
+  const [lines, old] = [new Set(linesOf(content)), squeezed(sideOf(hunks, 'removed').join(''))];
+  return changesIn(hunks).some(({ after }) => linesOf(after).some((line) => lines.has(line) && !old.includes(line)));
 }
 
 /** Whether the file gained the new lines, and lacks the old text. A command of the same turn may have written that. */

@@ -19,15 +19,18 @@ export function deniedCommandBehind(
   const isDeleted =
     files.get(path)?.records.at(-1)?.change === 'deleted' || unwatched.some((one) => one.isGone && one.path === path);
   const namesIt = (line: string): boolean => line.includes(fileNameOf(path));
-  // A glob stands for its whole folder.
-  const holdsIt = (word: string): boolean => isBelow(path, resolvePath(home, word.replace(/(^|\/)[^/*]*\*.*/, '$1')));
-  const deletesIt = (line: string): boolean =>
-    isDeleted && SIGN_OF_DELETING.test(line) && (namesIt(line) || (line.match(/[^\s"';&|]+/g) ?? []).some(holdsIt));
+  const deletesIt = (line: string): boolean => isDeleted && SIGN_OF_DELETING.test(line) && reaches(line, path, home);
   const find = (test: (line: string) => boolean): CallEvidence | undefined =>
     commands.find((one) => test(typedLineOf(one)));
 
   if (writers.length > 0) return writers.some(({ line }) => deletesIt(line)) ? undefined : find(deletesIt);
   return find(deletesIt) ?? find(namesIt) ?? (paced ? commands[0] : undefined);
+}
+
+/** Whether a line names a file, or a folder that holds it. A glob stands for its whole folder. */
+export function reaches(line: string, path: string, home: TurnDisk['home']): boolean {
+  const holdsIt = (word: string): boolean => isBelow(path, resolvePath(home, word.replace(/(^|\/)[^/*]*\*.*/, '$1')));
+  return line.includes(fileNameOf(path)) || (line.match(/[^\s"';&|]+/g) ?? []).some(holdsIt);
 }
 
 export function mayDelete(line: string, path: string): boolean {

@@ -5,9 +5,10 @@ import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
-import { type Agreement, changesIn, keepsLetters, mayBeFormatting } from './compare-words.js';
+import { type Agreement, changesIn, gainsLineOf, keepsLetters, mayBeFormatting } from './compare-words.js';
 import { mayDelete } from './denied-commands.js';
 import { type Edit, hasText, mayHold, removesAll, sinceLastContent, withDiffsAsReplacements } from './edits.js';
+import { mayDifferInMarkup } from './markdown.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
 import type { Writer } from './turn-work.js';
 
@@ -73,7 +74,7 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     const isUnseen = records.some(({ hunks }) => !hunks) && sinceLastContent(tried).includes(denied);
     const mayBeShown =
       edits.length === 0
-        ? withDenied !== 'absent' || (doubt === undefined && !isFormatted)
+        ? withDenied !== 'absent' || gainsLineOf(denied.content ?? '', records) || (doubt === undefined && !isFormatted)
         : isUnseen || (withDenied === 'differs' && agreement === 'differs' && denied.content === undefined);
     // With no person at work, nothing else can have changed it.
     const isCertain = isShown || (disk.paced && edits.length === 0);
@@ -129,6 +130,7 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     doubt ??
     (byEditor ? 'the editor may have changed it' : undefined) ??
     edits.map(doubtOfEdit).find(Boolean) ??
+    (mayDifferInMarkup(edits, onDisk) ? 'a formatter may have changed it' : undefined) ??
     laterChange(edits, seen, disk);
   const fault = contradiction(unsure);
   if (isSure && unsure === undefined) return { verdict: 'contradicted', edits, agreement, fault };
@@ -227,9 +229,17 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
   // A write whose own diff shows a change did not find that content there.
   const isRewritten =
     holdsContent && (edits.length > 1 || last.overwritten.every(({ before, after }) => before === after));
+  // An edit that was made on the file as it began cannot, when it is made again, lead back there.
+  const isRedone =
+    edits.length > 1 &&
+    last.replacements.length > 0 &&
+    JSON.stringify(first.replacements) === JSON.stringify(last.replacements) &&
+    writers.every(({ start, end }) => start > first.frame && end < last.frame);
   const isWrittenBack =
     touched &&
-    (size === null ? isRemovedAgain || mayBeTakenAway : writers.length > 0 || mayCancelOut(edits) || isRewritten);
+    (size === null
+      ? isRemovedAgain || mayBeTakenAway
+      : (writers.length > 0 && !isRedone) || mayCancelOut(edits) || isRewritten);
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
   const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained && endedAtOnce);

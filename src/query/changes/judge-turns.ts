@@ -119,7 +119,7 @@ function judgeFiles(
       deniedCommand: deniedCommandBehind(path, denied, writers, disk),
     };
     const judged = seen ? judgeChanged(facts, seen) : judgeUnchanged(facts);
-    const fault = seen && !judged.fault && faultBehindMove(facts, asIfUnmoved(path, edits, work, disk));
+    const fault = !judged.fault && faultBehindMove(facts, asIfUnmoved(path, edits, work, disk));
     const evidence = judged.edits.at(-1)?.evidence;
     const note = seen && !judged.fault && evidence && halfDone.get(evidence);
     if (note) return { path, seen, ...judged, note, fault: { rule: 'contradicted-edit', evidence, doubt: note } };

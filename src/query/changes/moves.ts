@@ -7,6 +7,7 @@ import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import { asString } from '../../text/json.js';
 import { append, MAX_COMPARED } from '../../text/lists.js';
+import { reaches } from './denied-commands.js';
 import { type Edit, fileNameOf, hasText, isMove } from './edits.js';
 import { squeezed } from './readings.js';
 import type { TurnWork } from './turn-work.js';
@@ -63,22 +64,32 @@ function wholeText(seen: SeenFile | undefined, change: 'added' | 'deleted'): str
 }
 
 /** An edited file that is gone, as if it had stayed in place: once for each new file that a later move may have made of it. */
-export function asIfUnmoved(path: string, own: Edit[], { edits, writers }: TurnWork, { files }: TurnDisk): SeenFile[] {
+export function asIfUnmoved(path: string, own: Edit[], { edits, writers }: TurnWork, disk: TurnDisk): SeenFile[] {
+  const { files, named, home } = disk;
   const [seen, last] = [files.get(path), own.findLast(hasText)];
   const [removed, record] = [wholeText(seen, 'deleted'), seen?.records[0]];
-  if (!seen || !record || !last || removed === undefined || last.isRemoval || isMove(last)) return [];
+  // A file that was made and moved within the turn is in no scan.
+  const isGone = seen ? removed !== undefined : named.get(path)?.size === null;
+  if (!isGone || !last || last.isRemoval || isMove(last)) return [];
   const moves = own.filter((edit) => isMove(edit) && edit.frame > last.frame).map(({ evidence }) => evidence);
   const lines = writers
     .flatMap(({ end, line }) => (end > last.frame ? (line.match(/\bmv\s[^;&|\n]*/g) ?? []) : []))
-    .filter((line) => line.includes(fileNameOf(path)));
+    .filter((line) => reaches(line, path, home));
   if (moves.length + lines.length === 0) return [];
   const isTarget = (other: string): boolean => {
     const about = edits.filter((edit) => edit.path === other && edit.ran !== 'ruled-out');
     if (about.length > 0) return about.every(({ evidence }) => moves.includes(evidence));
-    return lines.some((line) => line.includes(fileNameOf(other)));
+    // A file keeps its name when it is moved into a folder, or with one.
+    const name = fileNameOf(other);
+    return lines.some((line) =>
+      name === fileNameOf(path)
+        ? reaches(line, other, home)
+        : [name, fileNameOf(path)].every((one) => line.includes(one)),
+    );
   };
   const targets = [...files].filter(([other, one]) => one.records[0]?.change === 'added' && isTarget(other));
   return targets.slice(0, MAX_COMPARED).flatMap(([, one]) => {
+    if (!seen || !record || removed === undefined) return one;
     const added = wholeText(one, 'added');
     const hunks = [{ skip: 0, parts: [{ removed }, { added: added ?? '' }] }];
     return added === undefined ? [] : { ...seen, records: [{ ...record, change: 'modified', hunks, isWhole: true }] };

@@ -36,7 +36,7 @@ function netRuns(changes: Replacement[]): Counts {
 }
 
 /** A report may give all of the file around a small change. */
-function narrowed({ before, after }: Replacement): Replacement {
+export function narrowed({ before, after }: Replacement): Replacement {
   const start = sharedLength(before, after, 1);
   const end = sharedLength(before.slice(start), after.slice(start), -1);
   const cut = (text: string): string => text.slice(Math.max(0, start - RUN), text.length - end + RUN);

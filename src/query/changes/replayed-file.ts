@@ -5,11 +5,12 @@ import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord } from '../../model/disk/records.js';
 import { getOrAdd } from '../../text/lists.js';
 import { utf8Length } from '../../text/text.js';
+import { crossesBrace, hasCode, readingOfCode } from './altered-code.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
 import type { Counts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
 import { READINGS, type Read, squeezed, verbatim, withBrackets, withoutImports, withoutKeywords } from './readings.js';
-import { Replay } from './replay.js';
+import { narrowed, Replay } from './replay.js';
 
 /** What the disk shows of a file: its changes in order, and its final size. */
 export interface OnDisk {
@@ -19,6 +20,7 @@ export interface OnDisk {
 
 export class ReplayedFile {
   readonly #replacements: Replacement[];
+  readonly #path: string;
   readonly #content: string | undefined;
   readonly #known: { old: string; now: string }[];
   /** The patch of such a file lacks whatever ended as it began. */
@@ -34,6 +36,7 @@ export class ReplayedFile {
     const hunks = (content === undefined ? records : records.slice(-1)).flatMap((record) => record.hunks ?? []);
     const now = sideOf(hunks, 'added');
     this.#replacements = since.flatMap(({ replacements }) => replacements);
+    this.#path = edits[0]?.path ?? '';
     this.#content = content;
     this.#known =
       content === undefined
@@ -57,13 +60,26 @@ export class ReplayedFile {
 
   /** Whether the disk lacks a replacement, or has it in another place. */
   lacksSome(): boolean {
-    return !this.#replacements.every((one) => this.#mayShow(one)) || this.#hasOtherBrackets();
+    return !this.#replacements.every((one) => this.#mayShow(one)) || this.#hasOtherBrackets() || this.#hasOtherCode();
+  }
+
+  /** Whether a passage has the reported words, but other calls or with code joined into a comment. */
+  #hasOtherCode(): boolean {
+    const read = readingOfCode(this.#path);
+    if (!read || this.isExact()) return false;
+    return this.#replay(verbatim).passages.some(({ expected, now }) => {
+      const [words, code] = [squeezed(expected), read(expected)];
+      return now.split(/\0+/).some((text) => words.includes(squeezed(text)) && !hasCode(code, read(text)));
+    });
   }
 
   /** A formatter adds and drops brackets only in pairs, and moves no statement across a brace. */
   #hasOtherBrackets(): boolean {
-    if (this.#isWrittenOver || !this.explainsAll()) return false;
+    if (this.#isWrittenOver) return false;
     const { passages, leadsToDisk } = this.#replay(withBrackets);
+    const withBraces = (text: string): string => text.replace(/[()]/g, '');
+    if (!this.explainsAll())
+      return passages.some(({ expected, now }) => crossesBrace(withBraces(expected), withBraces(now)));
     const [expected = '', now = ''] = (['expected', 'now'] as const).map((side) =>
       passages.map((passage) => passage[side]).join(''),
     );
@@ -100,6 +116,7 @@ export class ReplayedFile {
     const tells = (read: Read): boolean => read(one.before) !== read(one.after);
     const telling = [...READINGS, withoutKeywords, withoutImports].filter(tells);
     if (telling.length === 0 || telling.some((read) => this.#replay(read).leadsToDisk)) return true;
+    if (this.#replacesOtherWork(one)) return true;
     if (!tells(withoutImports)) {
       // A formatter may move an import, so only its words count.
       const words = [...netTokens([one])];
@@ -111,6 +128,14 @@ export class ReplayedFile {
     // With their spaces, lines that only begin alike look the same, so the words must bear the edit out too.
     const readings = [this.#nearest(telling), ...[squeezed].filter(tells)];
     return readings.every((read) => this.#replay(read).bearsOut(one, mayBeMisplaced)) || this.#showsInSize(one);
+  }
+
+  /** Whether the new text came to stand between its neighbours, in place of one that no scan saw, as in a merge's conflict. */
+  #replacesOtherWork(one: Replacement): boolean {
+    const { before, after } = narrowed(one);
+    const hasNeighbours = before !== '' && !one.after.startsWith(after) && !one.after.endsWith(after);
+    const isIn = (side: 'old' | 'now', text: string): boolean => this.#known.some((own) => own[side].includes(text));
+    return hasNeighbours && isIn('now', after) && !isIn('old', after) && !isIn('now', before) && !isIn('old', before);
   }
 
   #showsInSize({ before, after }: Replacement): boolean {
