@@ -131,7 +131,7 @@ function compareTexts(edits: Edit[], disk: OnDisk, file: ReplayedFile): Agreemen
   if (since[0]?.content === undefined) {
     // What a file held before it was moved here, or took the place of a link, is in no hunk.
     const hasOtherPast = records.some(({ oldMode }) => oldMode === undefined || oldMode === '120000');
-    if (!hasOtherPast) return compareWords(since, hunks);
+    if (!hasOtherPast) return file.replacesOnlyOtherWork() ? 'differs' : compareWords(since, hunks);
     const text = sideOf(hunks, 'added').join('');
     const replacements = since.flatMap((edit) => edit.replacements);
     if (!squeezed(text).includes(squeezed(replacements.at(-1)?.after ?? ''))) return compareWords(since, hunks);

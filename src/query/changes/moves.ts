@@ -76,15 +76,18 @@ export function asIfUnmoved(path: string, own: Edit[], { edits, writers }: TurnW
     .flatMap(({ end, line }) => (end > last.frame ? (line.match(/\bmv\s[^;&|\n]*/g) ?? []) : []))
     .filter((line) => reaches(line, path, home));
   if (moves.length + lines.length === 0) return [];
+  const namesBoth = (line: string, other: string): boolean =>
+    [path, other].every((one) => line.includes(fileNameOf(one)));
+  // A file keeps the end of its path when it is moved into a folder, or with one.
+  const isMovedInto = (word: string, other: string): boolean => {
+    const folder = resolvePath(home, word);
+    return other !== folder && isBelow(other, folder) && path.endsWith(other.slice(folder.length));
+  };
   const isTarget = (other: string): boolean => {
     const about = edits.filter((edit) => edit.path === other && edit.ran !== 'ruled-out');
     if (about.length > 0) return about.every(({ evidence }) => moves.includes(evidence));
-    // A file keeps its name when it is moved into a folder, or with one.
-    const name = fileNameOf(other);
-    return lines.some((line) =>
-      name === fileNameOf(path)
-        ? reaches(line, other, home)
-        : [name, fileNameOf(path)].every((one) => line.includes(one)),
+    return lines.some(
+      (line) => namesBoth(line, other) || line.split(/[\s"']+/).some((word) => isMovedInto(word, other)),
     );
   };
   const targets = [...files].filter(([other, one]) => one.records[0]?.change === 'added' && isTarget(other));

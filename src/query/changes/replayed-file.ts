@@ -58,6 +58,11 @@ export class ReplayedFile {
     return isSorted || READINGS.some((read) => this.#replay(read).leadsToDisk);
   }
 
+  /** Whether each edit shows in its place. Their old texts are in no patch, so their words cannot add up. */
+  replacesOnlyOtherWork(): boolean {
+    return this.#replacements.every((one) => this.#replacesOtherWork(one));
+  }
+
   /** Whether the disk lacks a replacement, or has it in another place. */
   lacksSome(): boolean {
     return !this.#replacements.every((one) => this.#mayShow(one)) || this.#hasOtherBrackets() || this.#hasOtherCode();
