@@ -25,7 +25,7 @@ const PARTS = {
   disk: /\/model\/disk\//,
   misses: /\/query\/expect\/(?:near-names|value-slips)\.js/,
   judges: /\/query\/(?:path-patterns|expect\/(?!(?:calls|evaluate|expectation|explain|judge|slips|validate)\.js))/,
-  results: /\/model\/(?:prose|join\/(?:built-in-calls|result-text|result-remarks))\.js/,
+  results: /\/model\/(?:arguments\/prose|join\/(?:built-in-calls|other-command|shown-code|results\/[\w-]+))\.js/,
   ingest: /\/store\/(?:ingest-step|journal-(?:loss|progress|writer)|rows|framer|segment-reader|late-search|clocks)\.js/,
   processes:
     /\/os\/(?:watchdog|pipes|proc|process-identity)\.js|\/store\/(?:temporary-database|unattended-journals)\.js/,
