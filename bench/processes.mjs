@@ -3,9 +3,11 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 
 // Variables such as NODE_EXTRA_CA_CERTS slow every start of Node, which would flatter the ratios.
-export const ENVIRONMENT = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(NODE|TAPS|XDG)_/.test(name)),
-);
+export const ENVIRONMENT = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(NODE|TAPS|XDG)_/.test(name))),
+  // Nearly every real environment has a credential, and a tap then does more.
+  BENCH_API_KEY: 'k7Qw2Lm9Xv4Rt8Zp',
+};
 
 /**
  * Starts a command with a home folder of its own. `ended` rejects, with what it printed, unless it exits 0.

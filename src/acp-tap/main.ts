@@ -2,7 +2,7 @@
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
 import { say } from '../shim/own-lines.js';
 import { readOptions, runTap, type TapKind } from '../shim/tap.js';
-import { type CommandLine, loadBundle, stayAsleepWhenIdle, tapPrefix } from '../shim/tap-command.js';
+import { type CommandLine, loadBundle, tapPrefix } from '../shim/tap-command.js';
 import { messageOf } from '../text/errors.js';
 import { AgentName } from './agent-name.js';
 import type * as diskWitness from './disk/witness.js';
@@ -52,7 +52,6 @@ const kind: TapKind = {
   },
   listener(setup) {
     if (setup.options.tapFiles) {
-      stayAsleepWhenIdle();
       disk = new (loadBundle<typeof diskWitness>('disk-witness').DiskWitness)(setup);
     }
     return (from, bytes) => {

@@ -71,12 +71,13 @@ export function helperOptions(): SpawnOptions {
   };
 }
 
-/** V8 would wake an idle tap after eight seconds, to collect the garbage of starting a helper. Call this before that. */
+/** V8 would wake an idle tap after eight seconds, to collect the garbage of starting a helper or of loading a bundle. Call this before either. */
 export function stayAsleepWhenIdle(): void {
   process.getBuiltinModule('node:v8').setFlagsFromString('--no-memory-reducer-for-small-heaps');
 }
 
 /** Code that few taps need is a bundle of its own, so that the others do not pay for it at their start. */
 export function loadBundle<Exports>(name: LazyBundle): Exports {
+  stayAsleepWhenIdle();
   return process.getBuiltinModule('node:module').createRequire(import.meta.filename)(bundledScript(name));
 }
