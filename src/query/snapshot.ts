@@ -45,7 +45,7 @@ const BRIEF_LIMITS = { text: 400, arguments: 4000 };
 
 /** The expectation that a call meets, with what would differ in another run left open. It runs in the browser too. */
 export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpectation {
-  const { tool, server, status, text, result, error, wire } = call;
+  const { server, status, text, result, error, wire } = call;
   const fields: CallExpectation = {
     tool: steadyTool(call),
     server: server ?? undefined,
