@@ -1,4 +1,5 @@
 import { attempt } from '../../text/errors.js';
+import { getOrAdd } from '../../text/lists.js';
 import { isNameOfSecret, isShortButDistinct, isStandIn, MIN_REPEATED_LENGTH, MIN_SHORT_LENGTH } from './names.js';
 import type { Secret } from './secret.js';
 
@@ -20,6 +21,12 @@ interface Table {
   byStart: Map<number, Map<number, Set<number>>>;
   isStart: Uint8Array;
 }
+
+/**
+ * For each width, the hashes with which some known value may start. All tables share these, since a mark too many only
+ * costs a lookup, and ingest makes a new table at each step, whose arrays would pile up uncollected.
+ */
+const startsByWidth = new Map<number, Uint8Array>();
 
 /** Values that are known to be credentials. Finding all of them in a text takes one pass, and one more for short ones. */
 export class KnownSecrets {
@@ -80,7 +87,8 @@ export class KnownSecrets {
   #tableOf(width: number): Table {
     const existing = this.#tables.find((table) => table.width === width);
     if (existing) return existing;
-    const table: Table = { width, byStart: new Map(), isStart: new Uint8Array(hashSize(width)) };
+    const isStart = getOrAdd(startsByWidth, width, () => new Uint8Array(hashSize(width)));
+    const table: Table = { width, byStart: new Map(), isStart };
     this.#tables.push(table);
     return table;
   }
