@@ -3,14 +3,8 @@
 import { SHELLS } from '../../model/program-names.js';
 import { isListed } from './options.js';
 import { WRAPPERS } from './programs.js';
-import type { Scope } from './scope.js';
+import type { Complaint, Scope } from './scope.js';
 import type { Word } from './words.js';
-
-/** A message of a shell or a wrapper, such as `sudo: a password is required`. */
-export interface Complaint {
-  program: string;
-  text: string;
-}
 
 const MAX_COMPLAINTS = 50;
 /** A redirection that fails gives 1, or 2 in dash. */

@@ -1,5 +1,4 @@
 // What surrounds a command while a line is walked, and the ways in which a shell ends.
-import type { Complaint } from './failed-starts.js';
 import {
   after,
   anyExitCode,
@@ -40,6 +39,12 @@ export interface Command {
   end: Flow;
   /** The commands in its substitutions, and those that it wraps. */
   inner: Command[];
+}
+
+/** A message of a shell or a wrapper, such as `sudo: a password is required`. */
+export interface Complaint {
+  program: string;
+  text: string;
 }
 
 export interface Scope {
