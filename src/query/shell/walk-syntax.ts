@@ -1,6 +1,7 @@
 // Walks the syntax of a line: it collects every command, and draws the paths between them.
+
 import type * as Syntax from 'unbash';
-import { forEachChild, parse } from 'unbash';
+import { forEachChild } from 'unbash';
 import { isNamedByShell, mayHaveFailedSilently } from './failed-starts.js';
 import {
   after,
@@ -14,31 +15,12 @@ import {
   successOf,
   UNKNOWN_SETTINGS,
 } from './flow.js';
-import { isListed, readOptions } from './options.js';
-import {
-  addCommand,
-  exitOnFailure,
-  forLater,
-  inBranch,
-  inSubshell,
-  MAX_DEPTH,
-  mentionsSettings,
-  type Scope,
-} from './scope.js';
+import { isListed } from './options.js';
+import { parseScript } from './parse-script.js';
+import { addCommand, exitOnFailure, forLater, inBranch, inSubshell, mentionsSettings, type Scope } from './scope.js';
+import { inputOf, noteWrittenText, printedBy } from './standard-streams.js';
 import { mayEndShell, walkCommand } from './walk-command.js';
-import {
-  ANY_TEXT,
-  baseName,
-  bodyOf,
-  edit,
-  isComputed,
-  join,
-  literal,
-  quotedIn,
-  UNSEEN,
-  type Word,
-  wordOf,
-} from './words.js';
+import { ANY_TEXT, baseName, isComputed, quotedIn, UNSEEN, type Word, wordOf } from './words.js';
 
 /** Walks text that a shell is to run. */
 export function walkScript(script: Word, from: Flow, scope: Scope): Flow {
@@ -210,32 +192,6 @@ function walkSimpleCommand(node: Syntax.Command, from: Flow, scope: Scope): Flow
   return walkCommand(command, { assignments, words }, { ...scope, input: inputOf(node.redirects) ?? scope.input });
 }
 
-function noteWrittenText(node: Syntax.Command, { line: { writtenTexts }, piped }: Scope): void {
-  const text = printedBy(node, piped);
-  if (!text) return;
-  const targets = node.redirects.flatMap(
-    (one) => (one.type === 'Redirect' && one.operator.startsWith('>') && one.target) || [],
-  );
-  for (const file of [...targets, ...(node.name?.value === 'tee' ? node.args : [])]) {
-    const name = baseName(wordOf(file)).text;
-    const earlier = writtenTexts.get(name);
-    writtenTexts.set(name, earlier ? join([earlier, literal('\n'), text]) : text);
-  }
-}
-
-/** What the redirections put on standard input. A file is a script that we do not look into, so it reads as empty. */
-function inputOf(redirects: readonly Syntax.Redirection[]): Word | undefined {
-  const last = redirects.findLast(
-    ({ operator, descriptor }) =>
-      operator.startsWith('<') && (!descriptor || (descriptor.type === 'FileDescriptor' && descriptor.value === 0)),
-  );
-  if (last?.type === 'HereDoc') return bodyOf(last);
-  if (!last?.target) return undefined;
-  const target = wordOf(last.target);
-  if (last.type === 'HereString') return target;
-  return last.operator === '<&' || /^\/dev\/(fd|stdin)/.test(target.shape) ? UNSEEN : { ...literal(''), file: target };
-}
-
 function walkAndOr({ commands, operators }: Syntax.AndOr, from: Flow, scope: Scope): Flow {
   return commands.reduce((flow, command, index) => {
     const own: Scope = index < operators.length ? { ...scope, errexit: 'ignored' } : scope;
@@ -281,15 +237,6 @@ function walkPipe(members: readonly Syntax.CommandNode[], from: Flow, scope: Sco
   return end;
 }
 
-function printedBy(node: Syntax.CommandNode | undefined, piped: Word | undefined): Word | undefined {
-  if (node?.type !== 'Command') return undefined;
-  if (node.name?.value === 'cat' || node.name?.value === 'tee') return inputOf(node.redirects) ?? piped;
-  const { operands } = readOptions(node.args.map(wordOf));
-  if (node.name?.value === 'echo') return join(operands);
-  const lines = operands.map((word) => edit(word, (text) => `${text.replaceAll('\\n', '\n')}\n`));
-  return node.name?.value === 'printf' ? join(lines) : undefined;
-}
-
 function walkIf(node: Syntax.If, from: Flow, scope: Scope): Flow {
   const ends: Flow[] = [];
   const noneHeld = [node, ...node.elif].reduce((flow, { clause, then }, index) => {
@@ -317,28 +264,4 @@ function walkLoop(node: Syntax.For | Syntax.ArithmeticFor | Syntax.Select | Synt
     if (scope.exits.some((exit) => exit[key])) outer.exits.push(either([{ [key]: roundEnd }]));
   if (scope.exits.length > 0) outer.exits.push(either(scope.exits));
   return anyExitCode({ ok: roundEnd }, runsOnce ? {} : start);
-}
-
-/** Parses a line. Undefined if bash would not read the line, or if another shell would read it differently. */
-function parseScript(source: string): Syntax.ParsedScript | undefined {
-  // The parser rereads the text for each substitution that is open, so a rough count spares it the worst lines.
-  let open = 0;
-  for (const [token] of source.matchAll(/\$\(|\)/g)) {
-    open = token === ')' ? Math.max(open - 1, 0) : open + 1;
-    if (open > 2 * MAX_DEPTH) return undefined;
-  }
-  const script = parse(source);
-  return isUnderstood(script, 0) ? script : undefined;
-}
-
-function isUnderstood(node: Syntax.SyntaxNode, depth: number): boolean {
-  if (node.type === 'Script' && (node.errors?.length || depth > MAX_DEPTH)) return false;
-  // The parser lets zsh's `${(f)x}` and `*(.)` through without an error, and both forms can run commands.
-  if (node.type === 'Unknown') return false;
-  if (node.type === 'ExtendedGlob' && node.operator === '*' && !/\||^\[/.test(node.pattern)) return false;
-  let understood = true;
-  forEachChild(node, (child) => {
-    understood &&= isUnderstood(child, node.type === 'Script' ? depth + 1 : depth);
-  });
-  return understood;
 }
