@@ -59,7 +59,9 @@ export function judgeCommands(subject: Subject, expectation: ExpectationOf<'term
     blindSpots: subject.model.calls.flatMap((call) => blindSpotOf(call, pattern) ?? []),
     undone: undoneCommands(subject.model, pattern),
   });
-  const longer = judgement.matches.length === 0 ? remarkOnLonger(commands, terminal) : '';
+  // Only a pass shows its remark.
+  const holdsByAbsence = judgement.outcome === 'pass' && judgement.matches.length === 0;
+  const longer = holdsByAbsence ? remarkOnLonger(commands, terminal) : '';
   return { ...judgement, remark: `This sees what the agent typed, and not the inside of a script.${longer}` };
 }
 
