@@ -1,12 +1,12 @@
 import { diffLines } from 'diff/lib/diff/line.js';
-import type { FileRecord, Hunk, HunkPart } from '../../model/disk/records.js';
+import { countLetters, type FileRecord, type Hunk, type HunkPart } from '../../model/disk/records.js';
 
 const CONTEXT_LINES = 3;
 /** Finding the shortest patch takes time in the square of its length. Past this, the old text is replaced as a whole. */
 const MAX_EDITED_LINES = 2000;
 
 /** The hunks that turn one text into another. */
-export function hunksBetween(before: string, after: string): Pick<FileRecord, 'hunks' | 'isWhole'> {
+export function hunksBetween(before: string, after: string): Pick<FileRecord, 'hunks' | 'isWhole' | 'letters'> {
   const hunks: Hunk[] = [];
   const parts = partsBetween(before, after);
   let parted = false;
@@ -33,7 +33,8 @@ export function hunksBetween(before: string, after: string): Pick<FileRecord, 'h
     }
     oldLines += lines.length;
   }
-  return { hunks, isWhole: !parted && (hunks.length > 0 || after === '') };
+  const isWhole = !parted && (hunks.length > 0 || after === '');
+  return isWhole ? { hunks, isWhole } : { hunks, isWhole, letters: countLetters(after) };
 }
 
 function partsBetween(before: string, after: string): HunkPart[] {

@@ -45,6 +45,8 @@ export interface FileRecord {
   hunks?: Hunk[];
   /** The hunks hold all of the new content. */
   isWhole?: boolean;
+  /** If they do not, how many letters it has. Unlike its size, that stays as it is when a formatter runs. */
+  letters?: number;
   /** Texts in the hunks that the rest of the file shows to be secrets. An export masks them. */
   namedElsewhere?: string[];
   noPatch?: WhyNoPatch;
@@ -108,4 +110,8 @@ export interface NamedFile {
   size?: number | null;
   /** The file was written during the turn, if only with the same content. For a missing file, its folder was. */
   touched: boolean;
+}
+
+export function countLetters(text: string): number {
+  return text.normalize('NFC').replace(/\P{L}+/gu, '').length;
 }

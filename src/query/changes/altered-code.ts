@@ -1,31 +1,40 @@
 // Finds code that has the reported words and another meaning, which is no formatter's work.
 
+import { countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { startsOf } from './edited-text.js';
 import { type Read, sharedLength, squeezed } from './readings.js';
 
-const STRING = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`\n]*`/;
-/** Formatters add and drop the empty brackets of a class, a decorator and a `new`. */
-const EMPTY_CALL = /\(\s*\)(?<=\w\(\s*\))(?<!(?:\b(?:new|class)\s+|@)[\w.:]+\(\s*\))/g;
-/** In other languages, such as Ruby, formatters drop the brackets of any call. */
-const LANGUAGES = [
-  { name: /\.([cm]?[jt]sx?|[ch](pp)?|cc|cs|go|rs|java)$/, comment: /(?<![:\\])\/\/.*/ },
-  { name: /\.py$/, comment: /#.*/ },
-];
 /** Two texts are the same again once they share this many letters. */
 const IN_STEP = 10;
 
-/** A reading that keeps each call with no arguments, and where each comment ends. It is undefined for other languages. */
-export function readingOfCode(path: string): Read | undefined {
-  const { comment } = LANGUAGES.find(({ name }) => name.test(path)) ?? {};
-  if (!comment) return undefined;
-  const stringOrComment = new RegExp(`${STRING.source}|(${comment.source})`, 'g');
-  return (text) =>
-    squeezed(text.replace(stringOrComment, (all, isComment) => (isComment ? `${all}¶` : all)).replace(EMPTY_CALL, '§'));
+/** Whether one of these passages of the disk has the words of some of the reported lines, and reads otherwise. */
+export function hasAlteredPassage(reported: string, passages: string[], read: Read): boolean {
+  const findReported = linesFinder(reported);
+  return passages.some((passage) => {
+    const likes = reported.includes(passage) ? [] : findReported(passage);
+    const [own = ''] = linesFinder(passage)(passage);
+    return likes.length > 0 && !likes.some((lines) => read(lines) === read(own));
+  });
 }
 
-/** Whether code in that reading has these lines, up to the call or the comment that may end them. */
-export function hasCode(code: string, lines: string): boolean {
-  return lines === '' || startsOf(lines, code).some((at) => !/[§¶]/.test(code.charAt(at + lines.length)));
+/** Finds the stretches of whole lines that have just the words of a passage, without the wordless lines around them. */
+function linesFinder(text: string): (passage: string) => string[] {
+  const lines = text.split(/(?<=\n)/);
+  const ends: number[] = [];
+  const words = lines.map(squeezed);
+  for (const line of words) ends.push((ends.at(-1) ?? 0) + line.length);
+  const whole = words.join('');
+  return (passage) => {
+    const wanted = squeezed(passage);
+    return startsOf(wanted, whole)
+      .slice(0, MAX_COMPARED)
+      .flatMap((at) => {
+        const first = countWhile(ends, (end) => end <= at);
+        const last = countWhile(ends, (end) => end < at + wanted.length);
+        const isWhole = (ends[first - 1] ?? 0) === at && ends[last] === at + wanted.length;
+        return isWhole ? lines.slice(first, last + 1).join('') : [];
+      });
+  };
 }
 
 /** Whether two texts part ways where words and a brace have changed places. Other work may have changed the rest. */

@@ -146,8 +146,8 @@ function compareTexts(edits: Edit[], disk: OnDisk, file: ReplayedFile): Agreemen
   if (hunks.length > 0 && [since, edits].some(inserts)) return mayInsert(since[0]) ? 'shown' : 'partial';
   if (end?.isWhole) return compareWords(since, end.hunks ?? [], true);
   const expected = file.expectedText(verbatim);
-  if (expected) {
-    const agreement = compareWithContent(expected.text, end?.hunks ?? [], size);
+  if (expected && end) {
+    const agreement = compareWithContent(expected.text, end, size);
     return expected.isGuess && agreement === 'absent' ? 'differs' : agreement;
   }
   // A formatter may have run between two edits. Otherwise one of them replaces a text that the reports had taken away.

@@ -2,7 +2,7 @@
 
 import type { Replacement } from '../../model/agents/edit-input.js';
 import { sideOf } from '../../model/disk/patch.js';
-import type { FileRecord, Hunk } from '../../model/disk/records.js';
+import { countLetters, type FileRecord, type Hunk } from '../../model/disk/records.js';
 import { compareMasked, hasMask, isMaskOfToken } from '../../model/masks.js';
 import { utf8Length } from '../../text/text.js';
 import { addCount, type Counts, netCounts } from './counts.js';
@@ -130,7 +130,11 @@ export function gainedIn(counts: Counts, sign: 1 | -1 = 1): string[] {
 }
 
 /** The old text of a file that was written whole is known only within the hunks. */
-export function compareWithContent(content: string, hunks: Hunk[], size: number | null | undefined): Agreement {
+export function compareWithContent(
+  content: string,
+  { hunks = [], letters }: FileRecord,
+  size: number | null | undefined,
+): Agreement {
   const whole = squeezed(content);
   const [before, after] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
   const fits = (text: string, index: number): boolean =>
@@ -139,11 +143,7 @@ export function compareWithContent(content: string, hunks: Hunk[], size: number 
   // With no formatter at work, only the size speaks for the rest of the file.
   const isVerbatim = after.every((text) => content.includes(text));
   if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'partial' : 'absent';
-  // The same holds if other work changed only passages that the write had left as they were.
-  const others = after.flatMap((text, index) => (content.includes(text) ? [] : { old: before[index] ?? '', text }));
-  const growth = others.reduce((sum, { old, text }) => sum + utf8Length(text) - utf8Length(old), 0);
-  const lacksRest =
-    typeof size === 'number' && others.every(({ old }) => content.includes(old)) && !mayHold(size - growth, content);
+  const lacksRest = hasOtherLength(content, after.map((text, index) => ({ old: before[index] ?? '', text, isShown: !unshown.includes(index) })), size, letters);
   if (unshown.length === 0) return lacksRest ? 'partial' : 'shown';
   const own = new Set(wordsIn(content));
   const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);
@@ -161,6 +161,25 @@ export function compareWithContent(content: string, hunks: Hunk[], size: number 
     return !fits(old, index) && !fits(known.join(''), index);
   };
   return lacksRest || unshown.some(lacksSome) ? 'partial' : 'differs';
+}
+
+/**
+ * Whether a file is longer or shorter than its reported content, beyond what other work did to passages that the write
+ * had left as they were. After a formatter, only the count of its letters can tell.
+ */
+function hasOtherLength(content: string, passages: { old: string; text: string; isShown: boolean }[], size: number | null | undefined, letters: number | undefined): boolean {
+  const others = passages.filter(({ text }) => !content.includes(text));
+  const growthOf = (some: typeof others, measure: (text: string) => number): number =>
+    some.reduce((sum, { old, text }) => sum + measure(text) - measure(old), 0);
+  const reworded = others.filter(({ isShown }) => !isShown);
+  const isFormatted = reworded.length < others.length;
+  if (isFormatted && letters !== undefined && ![content, ...others.map(({ text }) => text)].some(hasMask)) {
+    const whole = squeezed(content);
+    const isKnown = reworded.every(({ old }) => whole.includes(squeezed(old)));
+    return isKnown && letters - growthOf(reworded, countLetters) !== countLetters(content);
+  }
+  const isKnown = typeof size === 'number' && others.every(({ old }) => content.includes(old));
+  return isKnown && !mayHold(size - growthOf(others, utf8Length), content);
 }
 
 export function netTokens(changes: Replacement[]): Counts {

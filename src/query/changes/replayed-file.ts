@@ -5,10 +5,11 @@ import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord } from '../../model/disk/records.js';
 import { getOrAdd } from '../../text/lists.js';
 import { utf8Length } from '../../text/text.js';
-import { crossesBrace, hasCode, readingOfCode } from './altered-code.js';
+import { crossesBrace, hasAlteredPassage } from './altered-code.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
 import type { Counts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
+import { readingOfMeaning } from './meaning.js';
 import { READINGS, type Read, squeezed, verbatim, withBrackets, withoutImports, withoutKeywords } from './readings.js';
 import { narrowed, Replay } from './replay.js';
 
@@ -65,17 +66,18 @@ export class ReplayedFile {
 
   /** Whether the disk lacks a replacement, or has it in another place. */
   lacksSome(): boolean {
-    return !this.#replacements.every((one) => this.#mayShow(one)) || this.#hasOtherBrackets() || this.#hasOtherCode();
+    return (
+      !this.#replacements.every((one) => this.#mayShow(one)) || this.#hasOtherBrackets() || this.#hasOtherMeaning()
+    );
   }
 
-  /** Whether a passage has the reported words, but other calls or with code joined into a comment. */
-  #hasOtherCode(): boolean {
-    const read = readingOfCode(this.#path);
-    if (!read || this.isExact()) return false;
-    return this.#replay(verbatim).passages.some(({ expected, now }) => {
-      const [words, code] = [squeezed(expected), read(expected)];
-      return now.split(/\0+/).some((text) => words.includes(squeezed(text)) && !hasCode(code, read(text)));
-    });
+  /** Whether a passage has the reported words, and means something else. */
+  #hasOtherMeaning(): boolean {
+    if (this.isExact()) return false;
+    const read = readingOfMeaning(this.#path);
+    return this.#replay(verbatim).passages.some(({ expected, now }) =>
+      hasAlteredPassage(expected, now.split(/\0+/), read),
+    );
   }
 
   /** A formatter adds and drops brackets only in pairs, and moves no statement across a brace. */
