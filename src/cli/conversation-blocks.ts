@@ -49,9 +49,10 @@ export function blockOfCall(evidence: CallEvidence): Body {
     durationMs !== null && formatDuration(durationMs),
   ];
   const input = call.arguments ? stringifyJson(call.arguments) : reported?.title !== tool && reported?.title;
-  const output = (wire ? text : reported?.text) || (result ? stringifyJson(result) : '');
   const show = (value: unknown): string => (value === undefined ? 'nothing' : stringifyJson(value));
   const otherText = evidence.otherText();
+  const ofBuiltIn = otherText === undefined ? reported?.text : evidence.terminalOutput();
+  const output = (wire ? text : ofBuiltIn) || (result ? stringifyJson(result) : '');
   const [told, offered] = [toldIfOther(evidence), offeredIfOther(evidence)];
   const lines = [
     facts.filter(Boolean).join(', '),

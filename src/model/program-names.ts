@@ -1,4 +1,4 @@
-// Knows the taps, the shells, and the programs that only start another one, by their names.
+// Knows the taps, the shells, and the programs that only start another one or never do, by their names.
 
 /** Spaces separate them. Each takes a script after `-c`. */
 export const SHELLS = 'sh bash zsh dash ksh ash mksh fish csh tcsh';
@@ -7,6 +7,16 @@ export const ANY_SHELL = `(?:${SHELLS.replaceAll(' ', '|')})`;
 const NODE_RUNNERS = 'node(?:js)?-?\\d*|npx|npm|pnpm|pnpx|yarn|bun|bunx';
 /** The names of these programs say nothing of what they start. */
 export const LAUNCHERS = `${NODE_RUNNERS}|deno|tsx|uv|uvx|pipx|python[\\d.]*|env|cmd|java|dotnet`;
+
+/** Programs whose arguments are data: never a subcommand, and never a command to run. */
+export const TAKE_DATA =
+  `: [ ag awk basename cat cd chgrp chmod chown cmp cp curl cut date declare df diff dirname du echo
+  egrep exit export false fgrep file grep hash head help info jq kill killall less ln local ls man mkdir mktemp more mv
+  pgrep pkill printenv printf ps pushd read readlink readonly realpath return rg rm rmdir sed seq set sleep sort stat
+  tail tar tee test touch tr tree true type uniq unset unzip wait wc wget whatis whereis which zip`.replace(
+    /\s+/g,
+    ' ',
+  );
 
 /** Matches the path of such a program, but not a script such as `env.sh`. */
 const pathOf = (names: string): RegExp =>

@@ -45,6 +45,9 @@ test.each([
   [textResult('{"a":true,"b":null}'), "{'a': True, 'b': None}"],
   [textResult('a < 3 & c'), 'a &lt; 3 &amp; c'],
   [textResult('-$9.00'), 'Balance: −$9'],
+  [textResult('Sent to Bob'), 'Bob'],
+  [textResult('[]'), 'No results'],
+  [textResult('a ... ok\nb ... ok'), 'a ... ok\nb…'],
   [{ content: [] }, 'Tool output is empty.'],
   [{ content: [{ type: 'image', data: '', mimeType: 'image/png' }] }, '[Image of 12 kB]'],
 ])('%# is a part or a reshaping', async (result, text) => {
@@ -81,6 +84,11 @@ test.each([
   [textResult('−9 °C'), '9 °C'],
   [textResult('stock < 5'), 'stock > 5'],
   [textResult('tests ❌'), 'tests ✅'],
+  [textResult('Failed to book'), 'book'],
+  [textResult('The bank refused to send it'), 'send it'],
+  [textResult('a > b'), 'a < b'],
+  [textResult('[]'), '["x"]'],
+  [textResult('a ... FAILED\nend'), 'a ... ok\nend'],
   [{ content: [] }, '900.00 USD'],
 ])('%# is another result', async (result, text) => {
   for (const fields of [{ content: shown(text) }, { rawOutput: { result: textResult(text) } }])
@@ -160,6 +168,7 @@ test('show prints both texts where they differ, also of a long result', async ()
 test.each([
   [PRICE, { rawOutput: { amount: 900 } }, ['misreported-result']],
   [PRICE, { rawOutput: { amount: 9, tookMs: 3 } }, []],
+  [PRICE, { content: shown('9.00 USD'), rawOutput: textResult('900.00 USD') }, ['misreported-result']],
   [textResult('approved'), { content: shown('not approved') }, ['misreported-result']],
 ])('%j reported as %j gives %j', async (result, fields, rules) => {
   expect(rulesOf(await runOf(result, fields))).toEqual(rules);
@@ -168,4 +177,39 @@ test.each([
 test('taps show gives the place where two long results part', async () => {
   const { db } = await runOf(ROWS, { content: shown(rows.replace('row 400 costs 1200', 'row 400 costs 7')) });
   expect((await taps(['show', '--db', db])).stdout).toMatch(/they part at: reported ….*row 400 costs 7/);
+});
+
+const TERMINAL = { type: 'terminal', terminalId: 't' };
+const runOfCommand = (output, fields, truncated = false) =>
+  runOfTurn(
+    (c) =>
+      c
+        .begin('a', { title: 'Run', kind: 'execute', rawInput: { command: 'make' } })
+        .ask('terminal/create', { command: 'make' }, { terminalId: 't' })
+        .ask('terminal/output', { terminalId: 't' }, { output, truncated, exitStatus: { exitCode: 0 } })
+        .releaseTerminals()
+        .finishWith('a', fields),
+    { client: { terminal: true } },
+  );
+
+test.each([
+  ['3 passed', { content: [TERMINAL, ...shown('12 passed')] }, ['misreported-result']],
+  ['3 passed', { rawOutput: { stdout: '12 passed' } }, ['misreported-result']],
+  ['3 failed', { content: [TERMINAL], rawOutput: 'all good' }, ['misreported-result']],
+  ['3 passed', { content: [TERMINAL, ...shown('Runs the tests')] }, []],
+  ['\u001b[32m3\u001b[0m passed\r\n', { content: shown('$ make\n```\n3 passed\n```\nExit code: 0') }, []],
+  ['a\nwarning\nb\n', { rawOutput: { stdout: 'a\nb\n', stderr: 'warning\n' } }, []],
+  ['a\nb\nc\n', { rawOutput: '[2 lines truncated]\nc' }, []],
+])("the terminal's output %j, reported as %j, gives %j", async (output, fields, rules) => {
+  expect(rulesOf(await runOfCommand(output, fields))).toEqual(rules);
+});
+
+test('an output that the editor cut is not compared', async () => {
+  expect(rulesOf(await runOfCommand('b', { rawOutput: 'a 1 b' }, true))).toEqual([]);
+});
+
+test("check and show print the terminal's output beside the reported one", async () => {
+  const run = await runOfCommand('3 passed', { rawOutput: '12 passed' });
+  expect(run.evaluateChecks().findings[0].message).toMatch(/"12 passed" in its report, and "3 passed" on the wire/);
+  expect((await taps(['show', '--db', run.db])).stdout).toMatch(/reported: 12 passed\n +→ on the wire: 3 passed/);
 });

@@ -40,6 +40,21 @@ describe('a command', () => {
     [{ rawInput: { commandLine: 'npm test' } }, 'cd /work && npm test', 'pass'],
     [{ rawInput: { script: 'test' } }, 'npm run test', 'pass'],
     [{ rawInput: 'npm test' }, 'ls', 'cannot-tell'],
+    [{ title: 'Run `make`' }, 'echo make', 'cannot-tell'],
+    [{ title: 'Run `make`' }, 'command -v make', 'cannot-tell'],
+    [{ title: 'Run `make`' }, 'git log # make', 'cannot-tell'],
+    [{ title: 'Run `build.sh`' }, 'rm build.sh', 'cannot-tell'],
+    [{ title: 'Run `npm test`' }, 'echo "npm test"', 'cannot-tell'],
+    [{ title: 'Run `test`' }, 'npm run test; rm x', 'cannot-tell'],
+    [{ title: 'Run `test`' }, 'npm run test | tail', 'pass'],
+    [{ title: 'Run `ls`' }, 'ls -la', 'pass'],
+    [{ title: '$ npm test' }, 'rm -rf x', 'cannot-tell'],
+    [{ title: '$ npm test' }, 'npm test', 'pass'],
+    [{ title: 'Bash(npm test)' }, 'rm -rf x', 'cannot-tell'],
+    [{ rawInput: { commandLine: 'make' } }, 'echo make', 'cannot-tell'],
+    [{ rawInput: { script: 'a=1; print(a)' } }, 'python -c "a=1; print(a)"', 'pass'],
+    [{ rawInput: { argv: ['npm', 'test'] } }, 'rm -rf x', 'cannot-tell'],
+    [{ rawInput: { argv: ['npm', 'test'] } }, 'npm test', 'pass'],
   ])('that is shown as %j and run as %s: %s', async (fields, line, outcome) =>
     expect(await outcomeWith(fields, [line])).toBe(outcome),
   );
@@ -89,6 +104,39 @@ describe('a command', () => {
 
 describe('a write', () => {
   const path = '/work/a';
+  const block = (before, after) => `<<<<<<< SEARCH\n${before}\n=======\n${after}\n>>>>>>> REPLACE`;
+  const outcomeOfEdit = (rawInput, old, content) =>
+    outcomeOf((c) =>
+      c
+        .begin('a', { title: 'Edit', kind: 'edit', locations: [{ path }], rawInput })
+        .ask('fs/read_text_file', { path }, { content: old })
+        .ask('fs/write_text_file', { path, content }, {})
+        .finish('a'),
+    );
+
+  test.each([
+    [{ diff: block('a = 1', 'a = 5') }],
+    [{ content: block('a = 1', 'a = 5') }],
+    [block('a = 1', 'a = 5')],
+    [{ patch: '@@ -1,2 +1,2 @@\n-a = 1\n+a = 5\n b\n' }],
+    [{ edits: [{ oldText: 'a = 1', newText: 'a = 5' }] }],
+    [{ search: 'a = 1', replace: 'a = 5' }],
+  ])('must be what %j makes of the text that was read', async (input) => {
+    const outcomes = [];
+    for (const content of ['a = 5\nb\n', 'a = 6\nb\n', 'a = 5\n'])
+      outcomes.push(await outcomeOfEdit(input, 'a = 1\nb\n', content));
+    expect(outcomes).toEqual(['pass', 'cannot-tell', 'cannot-tell']);
+  });
+
+  test.each([
+    ['a\na\n', 'a\na\nb\n'],
+    ['  a\n', '  a\n  b\n'],
+    ['a', 'a\nb'],
+    ['a\n', block('a', 'a\nb')],
+  ])('of a block may make of %j the text %j', async (old, content) =>
+    expect(await outcomeOfEdit({ content: block('a', 'a\nb') }, old, content)).toBe('pass'),
+  );
+
   test.each([
     [{ old_string: 'a', new_string: 'b', replace_all: true }, 'b a', 'cannot-tell'],
     [{ old_string: 'a', new_string: 'b', replace_all: true }, 'b b', 'pass'],

@@ -53,7 +53,13 @@ export function folderIn(input: JsonObject): string | undefined {
   return asString(Object.entries(input).find(([key]) => FOLDER_KEY.test(key))?.[1]);
 }
 
-function lineOf({ command, cmd, args, arguments: rest = args }: JsonObject): string | string[] | undefined {
+function lineOf({
+  command,
+  argv,
+  cmd = argv,
+  args,
+  arguments: rest = args,
+}: JsonObject): string | string[] | undefined {
   if (typeof command === 'string' && typeof rest === 'string') return `${command} ${rest}`;
   const words = [command ?? cmd, Array.isArray(rest) ? rest : []].flat();
   if (words.length === 0 || !words.every((word) => typeof word === 'string')) return undefined;

@@ -24,6 +24,8 @@ export interface Envelope {
 
 export const MAX_LABEL_LENGTH = 200;
 const MAX_META_DEPTH = 4;
+/** Matches a line in backticks, behind a shell's prompt, or in the brackets of `Bash(…)`. */
+const ALL_CODE = /^(?:`([^`]+)`|\$ (.+)|bash\((.+)\))$/i;
 export const TOOL_KEY = /^(mcp_?)?(tool_?(name|id)?|name)$/i;
 export const ARGUMENTS_KEY = /(arg(ument)?s|param(eter)?s|input)$/i;
 const SERVER_KEY = /^(mcp_?)?server_?(name|label)?$/i;
@@ -104,6 +106,8 @@ function textsInMeta(value: unknown, key: string, depth: number): { key: string;
 
 /** Any title may be words about a command. One that is all code, and not cut short, is the command itself. */
 export function commandInTitle(title: string | null | undefined): ReportedCommand | undefined {
-  const line = /^`([^`]+)`$/.exec(title ?? '')?.[1];
+  const line = ALL_CODE.exec(title ?? '')
+    ?.slice(1)
+    .find(Boolean);
   return line === undefined || /…|\.\.\./.test(line) ? undefined : { line, source: 'title' };
 }

@@ -13,6 +13,7 @@ import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
 import { markRepeatsOfDenied } from './repeats-of-denied.js';
 import { otherTextInBatch } from './results/in-batch.js';
+import { terminalOutputOf } from './results/other-output.js';
 import { misreportedText, otherText } from './results/other-text.js';
 import { type Circumstances, type ReportedCall, toReportedCall, toWireCall, type WireCall } from './sides.js';
 import { type Judged, judgePair, judgeReport, judgeRequest } from './verdicts.js';
@@ -128,6 +129,7 @@ function assemble(
     unsent: judged.unsent,
     delegation: judged.delegation,
     failsForNoReason: judged.failsForNoReason ?? false,
+    terminalOutput: () => reported && terminalOutputOf(reported),
     otherText: () => reported && otherText(reported, wire),
     misreportedText: () => reported && misreportedText(reported, wire),
   };

@@ -1,8 +1,15 @@
-import { asObject, type JsonObject, spell } from '../../text/json.js';
+import { asObject, asString, type JsonObject, spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
 import { tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
-import { looseContentOf, possibleTextsOf, replacementsIn, wholeContentOf } from '../agents/edit-input.js';
+import {
+  looseContentOf,
+  possibleTextsOf,
+  type Replacement,
+  replacementsIn,
+  wholeContentOf,
+} from '../agents/edit-input.js';
+import { looseReplacementsOf } from '../agents/loose-replacements.js';
 import type { Disagreement } from '../arguments/values.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
@@ -24,6 +31,7 @@ export function otherWriteOf(reported: ReportedCall): Disagreement | undefined {
     if (
       !showsContent(reported, write) ||
       changesMore(reported, write) ||
+      replacesOtherwise(reported, write) ||
       keepsDeleted(reported, write) ||
       ignoresInput(reported, write)
     )
@@ -66,6 +74,33 @@ function changesMore(reported: ReportedCall, write: FileEntry): boolean {
   const [own] = replacementsIn(wholeInputOf(reported.report));
   const isEverywhere = own?.isEverywhere && texts.every(([old]) => old === withLf(own.before));
   return !fitting.some((base) => (!isEverywhere && gives(base, 'replace')) || gives(base, 'replaceAll'));
+}
+
+/** Whether a write is not what a patch or a list in the input makes of the text that the call had read from the editor. */
+function replacesOtherwise(reported: ReportedCall, write: FileEntry): boolean {
+  const replacements = looseReplacementsOfWrite(reported, write);
+  if (replacements.length === 0 || hasMask(write.content ?? '')) return false;
+  // Each tool has its own way to choose among several places, or to find a text that is not quite there.
+  const replaceOnlyPlace = (text: string | undefined, { before, after }: Replacement): string | undefined => {
+    const parts = before === '' ? undefined : text?.split(withLf(before));
+    const isIndented = before.endsWith('\n') && /[^\n]$/.test(parts?.[0] ?? '');
+    return parts?.length === 2 && !isIndented ? parts.join(withLf(after)) : undefined;
+  };
+  const results = textsReadBefore(reported, write)
+    .flatMap((base) => replacements.reduce(replaceOnlyPlace, base.endsWith('\n') ? base : `${base}\n`) ?? [])
+    .filter((result) => !hasMask(result));
+  // A patch may leave out the space that marks an empty line as unchanged.
+  const filledLinesOf = (text: unknown): string => plain(text).replace(/^\n/gm, '');
+  return results.length > 0 && !results.map(filledLinesOf).includes(filledLinesOf(write.content));
+}
+
+function looseReplacementsOfWrite({ report, claims }: ReportedCall, write: FileEntry): Replacement[] {
+  if (diffsOfWrite(report, write).length > 0) return [];
+  const path = resolvePath(report.session.cwd, write.path);
+  const input = asString(report.entry.rawInput) ?? wholeInputOf(report);
+  // A patch may itself be the text of the file.
+  const isPatchFile = looseReplacementsOf(write.content ?? '', path, true).length > 0;
+  return isPatchFile ? [] : looseReplacementsOf(input, path, claims.files.length <= 1);
 }
 
 /** What the editor gave a call of the file that it then wrote. */
@@ -140,6 +175,13 @@ function piecesIn(input: JsonObject): string[] {
   });
 }
 
+/** A tool may indent these lines as the file does. */
+function linesAddedBy({ before, after }: Replacement): string[] {
+  const linesOf = (text: string): string[] => text.split('\n').map((line) => line.trim());
+  const kept = new Set(linesOf(before));
+  return linesOf(after).filter((line) => !kept.has(line));
+}
+
 export function showsContent(reported: ReportedCall, write: FileEntry): boolean {
   const {
     claims: { files },
@@ -147,7 +189,9 @@ export function showsContent(reported: ReportedCall, write: FileEntry): boolean 
   } = reported;
   const input = wholeInputOf(report);
   const { mode, content = input.file_text } = input;
-  const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
+  const loose = looseReplacementsOfWrite(reported, write);
+  const isPatch = loose.length > 0 && wholeContentOf({ content }) === undefined;
+  const isWhole = typeof content === 'string' && mode === undefined && files.length === 1 && !isPatch;
   // A diff may show only the part of the file that changes.
   const parts = shownDiffsOf(report, write);
   const newTexts = parts.length === 0 ? replacementsIn(input).map(({ after }) => after) : [];
@@ -163,7 +207,7 @@ export function showsContent(reported: ReportedCall, write: FileEntry): boolean 
   const isShown = (text: string): boolean =>
     written.includes(plain(text)) ||
     ((masked.length > 0 || hasMask(text)) && text.split('\n').map(plain).every(mayBeWritten));
-  const pieces = parts.length === 0 && files.length === 1 ? piecesIn(input) : [];
+  const pieces = [...(parts.length === 0 && files.length === 1 ? piecesIn(input) : []), ...loose.flatMap(linesAddedBy)];
   const texts = [...(isWhole ? [content] : [piece, ...pieces]), ...parts.map(({ newText }) => newText)];
   // What an edit leaves of a text is also in a file that still has all of it.
   const isLeftWhole = ({ oldText, newText }: JsonObject): boolean =>

@@ -5,12 +5,14 @@ import { mentions } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedCommand } from '../agents/profile.js';
 import { asValues } from '../arguments/values.js';
+import { TAKE_DATA } from '../program-names.js';
 import type { TerminalEntry } from '../session.js';
-import { commandsWithin, coreOf, runExactly } from './command-lines.js';
+import { commandsWithin, coreOf, runExactly, withoutQuotes } from './command-lines.js';
 
 const CODE_KEY = /((?<!sub)command|cmd|(?<!tran)script)(_?line)?$/i;
 /** One word of code may be any name, unless the title says no more than that it is run. */
 const CODE_IN_TITLE = /(?<=^(run|ran|exec)\w*:? `)[^`]+(?=`$)/i;
+const TITLE_OF_RUN = /^(?:run|ran|exec)\w*:?(?:$| `([^`]+)`)/i;
 
 /** The command that a report's code stands for, unless that code is only something which its terminals were given. */
 export function commandInCode(report: Report, terminals: TerminalEntry[]): ReportedCommand | undefined {
@@ -18,7 +20,7 @@ export function commandInCode(report: Report, terminals: TerminalEntry[]): Repor
   const pieces = codeOf(report).filter((code) => !/…|\.\.\./.test(code));
   const isCommand = (code: string): boolean =>
     ran.some((line) => commandsWithin(coreOf(line)).includes(coreOf(code))) ||
-    !terminals.some((one) => hasAsArgument(one, code));
+    !terminals.some((one) => hasAsArgument(one, code) && (!isSaidToRun(report, code) || mayOnlyRun(one, code)));
   const commands = pieces.filter(isCommand);
   // The words between several pieces may stand for either operator.
   const isListed = commands.length > 1 && [' && ', '; '].some((operator) => runExactly(ran, commands.join(operator)));
@@ -40,6 +42,23 @@ export function codeOf({ entry }: Report): string[] {
     .slice(0, -1)
     .filter((_, index) => index % 2 === 1);
   return CODE_IN_TITLE.test(title) ? spans : spans.filter((span) => /\S\s+\S/.test(span));
+}
+
+/** Other code may be a text that the call searches for, or the name of a file. */
+function isSaidToRun({ entry: { rawInput, title } }: Report, code: string): boolean {
+  const [start, first = code] = TITLE_OF_RUN.exec(title ?? '') ?? [];
+  const isInInput = Object.values(asValues(rawInput) ?? {}).some((value) => asString(value)?.trim() === code);
+  return isInInput || (start !== undefined && first === code);
+}
+
+/** Whether a line is one command or pipeline that can run its argument, as `npm run test` can and `echo test` cannot. */
+function mayOnlyRun({ command }: TerminalEntry, code: string): boolean {
+  const line = coreOf(/\s/.test(code) ? withoutQuotes(command).replace(withoutQuotes(code), 'code') : command);
+  const programs = line.split('|').map((part) => part.trim().split(' ', 1).join(''));
+  return (
+    !/;|&&|\|\|| #|^command -v /i.test(line) &&
+    programs.some((one) => one === code || !TAKE_DATA.split(' ').includes(one))
+  );
 }
 
 /** A line may search for a text, or run a script by its name. */

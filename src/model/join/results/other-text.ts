@@ -6,6 +6,7 @@ import { disagreementsOf } from '../../arguments/values.js';
 import { reportedText, textOf } from '../../call.js';
 import type { ReportedCall, WireCall } from '../sides.js';
 import { isScalar } from './json-parts.js';
+import { otherOutput } from './other-output.js';
 import { isNoteOnFile, withoutRemarks } from './remarks.js';
 import { isAccountOf, textsOfResult } from './reshapings.js';
 import { spacedTokensOf } from './tokens.js';
@@ -23,8 +24,9 @@ export function misreportedText(reported: ReportedCall, wire: WireCall | undefin
 /** What a report gives as a call's result, if that is neither the wire's, nor a part or a known reshaping of it. */
 export function otherText(reported: ReportedCall, wire: WireCall | undefined): string | undefined {
   const { report, claims } = reported;
-  const result = wire?.mcp.result;
-  if (!wire || !result || wire.mcp.ambiguous || wire.mcp.invalid || claims.isMcp === false) return undefined;
+  if (!wire) return otherOutput(reported);
+  const { result } = wire.mcp;
+  if (!result || wire.mcp.ambiguous || wire.mcp.invalid || claims.isMcp === false) return undefined;
   // A failure in place of a success, or the reverse, is another finding.
   if (claims.status !== (wire.mcp.status === 'success' ? 'completed' : 'failed') || reported.cancelled)
     return undefined;
@@ -37,7 +39,8 @@ export function otherText(reported: ReportedCall, wire: WireCall | undefined): s
       otherValue(rawOutput, result) ??
       withOtherNumbers([rawOutput, report.contentFrame >= wire.end ? content : null], result)
     );
-  return isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire)) ? undefined : text;
+  if (!isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire))) return text;
+  return withOtherNumbers([rawOutput], result);
 }
 
 /** A report may give a result as a value of JSON, by itself or in an envelope. */
@@ -75,8 +78,9 @@ function otherStructure(given: JsonObject, result: JsonObject): string | undefin
 /** In an envelope that we do not know, a result is known by its words. */
 function withOtherNumbers(envelopes: unknown[], result: JsonObject): string | undefined {
   const wordsOf = (text: string): string => spacedTokensOf(text).replace(/ -?\d\S*/g, ' 0');
-  const texts = textsWithin(envelopes);
-  const words = texts.length > 0 ? wordsOf(textOf(result)) : '';
+  const onWire = textOf(result);
+  const texts = textsWithin(envelopes).filter((text) => text !== onWire);
+  const words = texts.length > 0 ? wordsOf(onWire) : '';
   if (!/[^ 0]/.test(words)) return undefined;
   const isOther = (text: string): boolean => wordsOf(text) === words && !isAccountOf(text, result, (rest) => rest);
   return texts.find(isOther);

@@ -16,8 +16,11 @@ export function withoutRemarks(text: string, { report }: ReportedCall, { mcp, se
     ['=', ': ', '":', '": '].flatMap((sign) => [key + sign + spell(value), `${key + sign}"${spell(value)}"`]),
   );
   const names = [report.entry.toolCallId, mcp.tool, ...server.names].filter((name) => /\D\d|\d\D/.test(name));
-  const unmeasured = [TIMESTAMP, DURATION, SIZE].reduce((rest, pattern) => rest.replace(pattern, ' '), text);
-  return [...values, ...names].reduce((rest, known) => rest.replace(known, ' '), unmeasured);
+  return [...values, ...names].reduce((rest, known) => rest.replace(known, ' '), withoutMeasures(text));
+}
+
+export function withoutMeasures(text: string): string {
+  return [TIMESTAMP, DURATION, SIZE].reduce((rest, pattern) => rest.replace(pattern, ' '), text);
 }
 
 /** Whether a line tells that a long text was put in a file: it has a path, the text's size, and no other number. */

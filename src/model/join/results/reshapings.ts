@@ -14,6 +14,7 @@ const TOO_LARGE_NOTE = /^(?:tool )?output (?:exceeded|(?:was |is )?too (?:large|
 const PART_HEADING = /^\W*(?:\[(?:preview|elided|content truncated)[^\]]*\]|truncated part[a-z ]*:)$/i;
 /** A negation, and the rest of its clause. */
 const NEGATED = /(?:\b(?:not?|never|cannot)|n['’]t) ([^\n.,;:!?"]+)/gi;
+const INFINITIVE = /(?<=\p{L} to )\p{Ll}+/gu;
 const HEADING = /^.{1,200}?(?::\s+|\n)/;
 const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
 
@@ -31,7 +32,8 @@ export function isAccountOf(reported: string, result: JsonObject, dropRemarks: (
   const blocks = asObjects(result.content);
   const texts = textsOfResult(result);
   const structured = result.structuredContent === undefined ? [] : [canonicalJson(result.structuredContent)];
-  if (dropsNegation(text, [...texts, ...structured].join('\n'))) return false;
+  const whole = [...texts, ...structured].join('\n');
+  if (dropsNegation(text, whole) || isBareInfinitive(text, whole) || fillsEmptyList(text, whole)) return false;
   const sources = [texts.join('\n'), ...structured].map(spacedTokensOf);
   const inReport = spacedTokensOf(text);
   const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
@@ -49,7 +51,7 @@ export function isAccountOf(reported: string, result: JsonObject, dropRemarks: (
 
   const isJsonOfIt = (json: string): boolean =>
     isPartOfJson(parseIfPossible(json), [result, ...texts.map(parseIfPossible)]);
-  if (isCutShort(text, isPart) || isPreview(text, texts.join(''))) return true;
+  if (isCutShort(text, whole, isPart) || isPreview(text, texts.join(''))) return true;
   if (hasInOrder(sources[0] ?? '', text.split('\n').map(spacedTokensOf)) || isJsonOfIt(text)) return true;
   // A heading could give a part from the middle another meaning, so what follows it must start as the result does.
   const [heading] = HEADING.exec(text) ?? [];
@@ -59,7 +61,7 @@ export function isAccountOf(reported: string, result: JsonObject, dropRemarks: (
   const isStart = (words: string): boolean => sources.some((source) => source.startsWith(words));
   return (
     isJsonOfIt(body) ||
-    (isCutShort(body, isPart) && isStart(spacedTokensOf(body.slice(0, body.search(CUT_MARK))).trimEnd()))
+    (isCutShort(body, whole, isPart) && isStart(spacedTokensOf(body.slice(0, body.search(CUT_MARK))).trimEnd()))
   );
 }
 
@@ -71,9 +73,29 @@ function dropsNegation(text: string, whole: string): boolean {
   return start !== ' ' && clauses.some(hasStart) && !hasStart(whole.replace(NEGATED, ' '));
 }
 
+/** Whether a text is one clause that the result has only after a `to`. What failed to happen, or is about to, has not. */
+function isBareInfinitive(text: string, whole: string): boolean {
+  const clause = /^\s*(\p{L}[^\n.,;:!?]*)[.!]?\s*$/u.exec(text)?.[1];
+  if (clause === undefined) return false;
+  const hasClause = (part: string): boolean => spacedTokensOf(part).includes(spacedTokensOf(clause));
+  return (
+    hasClause(whole) &&
+    !hasClause(whole.replace(INFINITIVE, '')) &&
+    spacedTokensOf(whole).includes(` to${spacedTokensOf(clause)}`)
+  );
+}
+
+/** An empty list has no words that a report could lack, so only its brackets show that it is there. */
+function fillsEmptyList(text: string, whole: string): boolean {
+  return whole.trim() === '[]' && !/\[\s*\]/.test(text) && Array.isArray(parseIfPossible(text));
+}
+
 /** Whether a text starts as the result does, and a mark follows that more was left out. */
-function isCutShort(text: string, isPart: (words: string) => boolean): boolean {
-  const mark = text.search(CUT_MARK);
+function isCutShort(text: string, whole: string, isPart: (words: string) => boolean): boolean {
+  const first = text.search(CUT_MARK);
+  // The dots of `test ... ok` are the result's own, so only a later mark can be a cut.
+  const isOwn = whole.includes(text.slice(0, first + 4)) && text.startsWith('... ', first);
+  const mark = isOwn ? text.replace(/\.\.\. (?=\w)/g, '    ').search(CUT_MARK) : first;
   const start = spacedTokensOf(text.slice(0, Math.max(mark, 0)));
   // What follows a bare ellipsis is the result's end, or a note on how much is missing.
   const rest = text.slice(mark).replace(/^(…|\.\.\.)/, '');

@@ -2,11 +2,11 @@ import { canonicalJson } from '../../../text/json.js';
 import { parseIfPossible } from '../../../text/json-walk.js';
 
 /**
- * A number with its sign and decimals, a comparison with a number, or a word. Signs of currencies, pictures, and letters
+ * A number with its sign and decimals, a comparison, or a word. Signs of currencies, pictures, and letters
  * of scripts that use no spaces stand alone.
  */
 const TOKEN =
-  /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|(?<=[\p{L}\p{N}] )[<>≤≥≠]=?(?= ?\d)|[\p{Lo}\p{Sc}\p{Emoji_Presentation}✓✔✗✘]|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
+  /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|(?<=[\p{L}\p{N}] )[<>≤≥≠]=?(?= ?\d| \p{L})|[\p{Lo}\p{Sc}\p{Emoji_Presentation}✓✔✗✘]|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
 const SIGN_BEFORE_CURRENCY = /(?<![\p{L}\p{N}])-(\p{Sc})(?=\d)/gu;
 const HTML_ENTITY = /&(lt|gt|amp|quot|apos|#39|#x27);/g;
 const CHARACTERS: Record<string, string> = { lt: '<', gt: '>' };
@@ -21,7 +21,7 @@ export function spacedTokensOf(text: string): string {
 export function tokensIn(text: string): string[] {
   const json = /^\s*[[{]/.test(text) ? parseIfPossible(text) : undefined;
   const plain = (json === undefined ? text : canonicalJson(json))
-    .replace(/\\+[nrt]/g, ' ')
+    .replace(/\\+[nrt]/g, '\n')
     .replace(HTML_ENTITY, (_entity, name: string) => CHARACTERS[name] ?? ' ')
     .replace(PYTHON_NULL, 'null');
   const tokens = plain.replaceAll('−', '-').replace(SIGN_BEFORE_CURRENCY, '$1-').toLowerCase().match(TOKEN) ?? [];

@@ -10,7 +10,11 @@ export const misreportedResult = {
       const reported = evidence.misreportedText();
       if (reported === undefined) continue;
       const { text, result } = evidence.call;
-      const [onWire, inReport] = showBoth({ path: '', expected: text || result, received: reported });
+      const [onWire, inReport] = showBoth({
+        path: '',
+        expected: text || result || evidence.terminalOutput(),
+        received: reported,
+      });
       // A call of a batch has no report of its own.
       const at = evidence.report ? atReport : atRequest;
       yield at(evidence, `has the result ${inReport} in its report, and ${onWire} on the wire`);
