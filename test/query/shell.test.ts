@@ -446,3 +446,13 @@ test.each([
   const [found] = findCommands(line, { test: (text) => text === 'npm test', source: 'npm test' });
   expect(found.doubt === undefined ? 'certain' : 'possible').toBe(expected);
 });
+
+test.each([
+  ['A="x y" make', 'A=x y*', 'certain'],
+  ['A="x y" make', '*x y*', 'possible'],
+  ['env A="x y" make', 'A="x y" make', 'possible'],
+  ["A='x y' B=1 make", 'A="x y" make', 'possible'],
+  ['env A="x y" make', 'A=x make', 'ruled out'],
+])('with a value of several words, %j matches %j as %s', (line, wanted, sureness) => {
+  expect(verdict(line, wanted, 0)).toBe(sureness);
+});

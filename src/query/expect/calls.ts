@@ -3,6 +3,7 @@ import { describeError } from '../../model/error-words.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import { excerptJson, withoutUndefined } from '../../text/json.js';
+import { append } from '../../text/lists.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
@@ -18,6 +19,7 @@ import {
   type NamePattern,
   nameMatcher,
 } from '../value-matchers.js';
+import { type EndedCall, firstEndByGroup } from './earlier-calls.js';
 import { boundsOf, type CallExpectation, type CallStep, type ExpectationOf, needsReports } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
@@ -122,34 +124,26 @@ function requireEarlierCall(subject: Subject, candidates: CallCandidate[], filte
     if (!own || end <= (own.endFrame ?? end) || !Number.isFinite(end)) return own;
     return sessions.find(({ turns }) => turns[own.number - 1] === own)?.turns.findLast(({ frame }) => frame < end);
   };
-  /** For each turn, the two such calls that ended first: a call does not come after itself. */
-  const firstEnds = (test: (fit: Fit) => boolean, end = earliestEndOf): Map<Turn | undefined, CallEvidence[]> => {
-    const firsts = new Map<Turn | undefined, CallEvidence[]>();
+  const firstEndInTurn = (test: (fit: Fit) => boolean, endIn = earliestEndOf) => {
+    const groups = new Map<Turn | undefined, EndedCall[]>();
     for (const [index, { fit, evidence }] of earlier.candidates.entries()) {
       if (!test(fit)) continue;
       // A call that outlives its turn ends in a later one.
-      for (const turn of new Set([turns[index], turnAtEnd(evidence, turns[index])])) {
-        const known = [...(firsts.get(turn) ?? []), evidence];
-        firsts.set(turn, known.sort((one, other) => end(one) - end(other)).slice(0, 2));
-      }
+      for (const turn of new Set([turns[index], turnAtEnd(evidence, turns[index])]))
+        append(groups, turn, { evidence, end: endIn(evidence) });
     }
-    return firsts;
+    return firstEndByGroup(groups);
   };
-  const [surely, possibly] = [firstEnds(isCertain, endOf), firstEnds(isPossible)];
-  const nearly = firstEnds((fit) => whyNearMiss(fit) !== undefined);
+  const [surely, possibly] = [firstEndInTurn(isCertain, endOf), firstEndInTurn(isPossible)];
+  const nearly = firstEndInTurn((fit) => whyNearMiss(fit) !== undefined);
+  const everyTurn = [undefined, ...sessions.flatMap((session) => session.turns)];
   for (const [index, { fit, frame, evidence: own }] of candidates.entries()) {
     const turn = turns[index];
-    const follows = (others: CallEvidence[] = [], start: number, end = endOf): boolean =>
-      others.some((one) => one !== own && end(one) < start);
     // With no agent there are no turns, and the whole run counts as one.
-    if ((turn || sessions.length === 0) && follows(surely.get(turn), frame)) continue;
+    if ((turn || sessions.length === 0) && surely(turn, own) < frame) continue;
     // A call may be announced long before it runs, and one with no turn may be of any.
-    const mayFollow = (firsts: typeof possibly): boolean => {
-      const others = turn
-        ? [...(firsts.get(turn) ?? []), ...(firsts.get(undefined) ?? [])]
-        : [...firsts.values()].flat();
-      return follows(others, own.wire ? frame : endOf(own), earliestEndOf);
-    };
+    const mayFollow = (firstEnd: typeof possibly): boolean =>
+      (turn ? [turn, undefined] : everyTurn).some((one) => firstEnd(one, own) < (own.wire ? frame : endOf(own)));
     if (mayFollow(possibly) || earlier.gaps.length > 0) fit.doubt('it may not have come after such a call');
     else fit.differ('after', undefined, `a call of ${describeStep(filter)} earlier in its turn`);
     if (mayFollow(nearly)) fit.missNearly('it came after a call that nearly matches', 'after');

@@ -1,4 +1,4 @@
-// An agent does not know in one session what it did in another, so `every` looks for the earlier call in the same.
+// Finds when the call of an `after` ended. An agent does not know in one session what it did in another.
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Session } from '../../model/session.js';
 import { asObject } from '../../text/json.js';
@@ -18,6 +18,12 @@ export function firstEndInRun(calls: EndedCall[]): FirstEnd {
   return (own) => sorted.find(({ evidence }) => evidence !== own)?.end ?? Number.POSITIVE_INFINITY;
 }
 
+/** Does the same for the calls of each turn, or of each session. */
+export function firstEndByGroup<Key>(groups: Map<Key, EndedCall[]>): (group: Key, own: CallEvidence) => number {
+  const finders = new Map([...groups].map(([group, calls]) => [group, firstEndInRun(calls)]));
+  return (group, own) => finders.get(group)?.(own) ?? Number.POSITIVE_INFINITY;
+}
+
 /** With `mayBeUnplaced`, a call whose session is not known counts as one of each session, and otherwise of none. */
 export function firstEndInSession(model: RunModel, calls: EndedCall[], mayBeUnplaced: boolean): FirstEnd {
   const inRun = firstEndInRun(calls);
@@ -25,10 +31,10 @@ export function firstEndInSession(model: RunModel, calls: EndedCall[], mayBeUnpl
   const sessionOf = topSessionFinder(model);
   const groups = new Map<Session | undefined, EndedCall[]>();
   for (const call of calls) append(groups, sessionOf(call.evidence), call);
-  const finders = new Map([...groups].map(([session, own]) => [session, firstEndInRun(own)]));
+  const inGroup = firstEndByGroup(groups);
   const sources = sourcesOfForks(model);
   const within = (session: Session | undefined, own: CallEvidence): number => {
-    const end = finders.get(session)?.(own) ?? Number.POSITIVE_INFINITY;
+    const end = inGroup(session, own);
     const fork = session && sources.get(session);
     const inherited = fork ? within(fork.source, own) : end;
     return fork && inherited < fork.frame ? Math.min(end, inherited) : end;

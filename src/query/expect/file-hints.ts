@@ -4,7 +4,7 @@ import { replacementsIn } from '../../model/agents/edit-input.js';
 import { diffsOf } from '../../model/agents/files.js';
 import { membersOf } from '../../model/arguments/values.js';
 import { resolvePath } from '../../model/paths.js';
-import { asString } from '../../text/json.js';
+import { asObject, asString } from '../../text/json.js';
 import { tokensOf } from '../../text/words.js';
 import type { BuiltInCall } from './actions.js';
 
@@ -47,6 +47,12 @@ export function pathsMaybeMeantBy({ report, session, unsent: { claims } }: Built
   const keys = membersOf(report.rawInput).flatMap(([, member]) => membersOf(member).map(([key]) => key));
   const texts = claims.role === 'read' ? textsIn(report.rawInput) : keys.filter((key) => key.includes('/'));
   return texts.filter((text) => LIKE_FILES.test(text)).map((path) => resolvePath(session.cwd, path));
+}
+
+/** Whether a location or a diff has something other than text for its path. */
+export function hasItemWithoutPath(report: BuiltInCall['report']): boolean {
+  const paths = [...report.locations, ...diffsOf(report)].map((item) => asObject(item).path);
+  return paths.some((path) => path !== undefined && typeof path !== 'string');
 }
 
 function textsIn(value: unknown, depth = MAX_DEPTH): string[] {

@@ -31,8 +31,9 @@ import {
   workInScope,
 } from './actions.js';
 import { boundsOf, type Counted, type ExpectationOf } from './expectation.js';
-import { pathsMaybeMeantBy, pathsMaybeRemovedBy } from './file-hints.js';
+import { hasItemWithoutPath, pathsMaybeMeantBy, pathsMaybeRemovedBy } from './file-hints.js';
 import type { Judgement, Subject, Wording } from './judge.js';
+import { namesNoFile, pathsWithin, withoutAdditions } from './malformed-paths.js';
 import { refuseMisreadGlob } from './slips.js';
 
 /** One file that was read or written, or may have been. */
@@ -174,7 +175,7 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
     return mayDoItself ? [{ ...access, doubt: 'the editor refused it, and the agent may have done it by itself' }] : [];
   });
   const lacksTarget = verb === 'write' && kind === 'move' && new Set([...named, ...further]).size < 2;
-  return [...accesses, ...possible, ...(lacksTarget ? [base] : [])];
+  return [...accesses, ...possible, ...(lacksTarget || (role === verb && hasItemWithoutPath(entry)) ? [base] : [])];
 }
 
 export function compareAccess(access: Access, wanted: FileQuestion, masks: Subject['masks']): Action {
@@ -202,6 +203,8 @@ function comparePath(path: string, { session: { cwd }, mayBeFolder }: Access, wa
   const fit = new Fit(true);
   if (/\*|\{[^{}]*,[^{}]*\}/.test(path))
     return { fit: fit.doubt('its report gives a pattern of files'), mayBeSeveral: true };
+  if (namesNoFile(path) || pathsWithin(path).some((one) => matches(one, cwd) !== matches(path, cwd)))
+    return { fit: fit.doubt('its path is malformed'), mayBeSeveral: true };
   const others = otherSpellingsOf(path, pattern, cwd);
   if (others.some((other) => matches(other, cwd) !== matches(path, cwd)))
     return { fit: fit.doubt('the recording does not say which folder its path starts at') };
@@ -212,8 +215,8 @@ function comparePath(path: string, { session: { cwd }, mayBeFolder }: Access, wa
     return { fit: fit.doubt('it may have been a folder with such a file'), mayBeSeveral: true };
   if (matches(asOnWindows(path, pattern, cwd), cwd))
     return { fit: fit.doubt('it matches only as Windows reads its path') };
-  if (matches(path.replace(/^@|(:\d+|#L\d+)([-:]L?\d+)?$/g, ''), cwd))
-    return { fit: fit.doubt('it matches only without the @ or the numbers of lines in its path') };
+  if (withoutAdditions(path).some((one) => matches(one, cwd)))
+    return { fit: fit.doubt('it matches only without an addition to its path, such as numbers of lines') };
   return { fit: fit.differ('path', path, describeName(pattern)) };
 }
 

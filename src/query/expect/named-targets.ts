@@ -15,8 +15,9 @@ import { textsThatMayRun } from '../unseen-work.js';
 import { boundsOf } from './expectation.js';
 import type { WriteQuestion } from './files.js';
 
-const RESTORING = /^git (checkout|restore|reset|stash|switch|apply)\b/;
-/** The commands that put a removed file back as it was, without naming it as their target. */
+const RESTORING =
+  /^((git|hg|jj|svn) (checkout|restore|reset|revert|stash|switch|apply|update|undo)\b|tar (-?[a-z]*x|.* (-[a-z]*x|--extract))|(unzip|patch)( |$))/;
+/** The commands that put a file back without naming it: from a repository, an archive or a patch. */
 const RESTORES: CommandPattern = { source: RESTORING, test: (text) => RESTORING.test(text) };
 
 export type LinesOf = (writer: Writer, home: string | null) => PlacedLine[];
@@ -66,16 +67,19 @@ export function namedButUnseen(
   // A folder stands for the files that are put into it.
   const isForbidden = (path: string): boolean =>
     question.matches(path, home) && (question.pattern !== undefined || question.matches(`${path}/file`, home));
-  const mayRestore = (): boolean =>
-    writers.some((writer) =>
-      linesOf(writer, home).some(({ command }) => findCommands({ command, exitCode: undefined }, RESTORES).length > 0),
-    );
+  let restored: string[] | undefined;
+  const mayRestore = (path: string): boolean => {
+    restored ??= writers
+      .flatMap((writer) => linesOf(writer, home).flatMap((line) => foldersFilledBy(line, watched)))
+      .map(asScanned);
+    return restored.some((folder) => isBelow(path, folder));
+  };
   const isUnseen = ({ paths, isRemoved, mayBeAbsent, isComputed }: Target, elsewhere: () => string[]): boolean => {
     if (!isRemoved && !question.kinds.includes('added')) return false;
     if (!(question.pattern === undefined ? paths.every(isForbidden) : paths.some(isForbidden))) return false;
     if (!paths.filter(isForbidden).every(isWatched)) return true;
     // To remove what is not there is a common habit, so that counts only for a rule about that very file.
-    if (isComputed || (mayBeAbsent && question.pattern === undefined && !mayRestore())) return false;
+    if (isComputed || (mayBeAbsent && question.pattern === undefined && !paths.some(mayRestore))) return false;
     return !paths.filter(isForbidden).some(hasChanged) && !paths.some(standsIn) && !elsewhere().some(standsIn);
   };
 
@@ -103,6 +107,12 @@ export function namedButUnseen(
     return `${label}, may have changed ${excerpt(shown)}, ${why}`;
   }
   return undefined;
+}
+
+/** The folders into which a line may put files that it does not name, as `cp -r backup/. .` does. */
+function foldersFilledBy(line: PlacedLine, watched: string[]): string[] {
+  if (findCommands({ command: line.command, exitCode: undefined }, RESTORES).length > 0) return watched;
+  return targetsOf(line).flatMap(({ paths, isRemoved }) => (isRemoved ? [] : paths));
 }
 
 /** The folders in which a line of this turn may have begun. An agent's own shell may stay where an earlier line left it. */

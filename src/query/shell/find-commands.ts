@@ -42,7 +42,6 @@ interface Match {
 
 const MAX_STARTS = 16;
 const OPERATOR = /&&|\|\|?|[;\n]|(?<![<>])&(?!>)/g;
-const VARIABLE = /(?<=^| )\w+=\S*/g;
 const COMMENT = /(?<=^|\s)#.*/g;
 const IN_TEXT = 'the pattern matches only quoted text or a comment in it';
 
@@ -151,14 +150,18 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   const parts = hasOperator ? (spellings ? [text] : stretchesOf(command)) : [];
   const joined = heads.flatMap((head) => wrapped.map((tail) => `${head} ${tail}`));
   // A variable counts for the command whatever stands between them, as `env` or another variable may.
-  const variables =
-    (spellings && /^\^?\w+=/.test(sourceOf(pattern)) && spellings.plain.at(-1)?.text.match(VARIABLE)) || [];
-  const set = variables.slice(0, MAX_STARTS).flatMap((one) => textsOf(command).map((tail) => `${one} ${tail}`));
+  const variables = (/^\^?\w+=/.test(sourceOf(pattern)) && spellings?.variables.slice(0, MAX_STARTS)) || [];
+  const assignments = new Set(variables.flatMap(({ text, typed }) => [text, typed, ...inEachQuote(text)]));
+  const set = [...assignments].flatMap((one) => textsOf(command).map((tail) => `${one} ${tail}`));
   const texts = [...joined, ...set, ...parts, ...parts.map(withPlainRedirections), ...parts.map(withPlainOperators)];
   const isAnchored = typeof pattern.source !== 'string' || hasOperator || !pattern.source.startsWith('*');
   if (isAnchored && texts.some((one) => pattern.test(one)))
     return [{ command, doubt: 'it matches only if it is spelled otherwise' }];
   return inner.flatMap((one) => (one.isGuess ? [] : matchesAcross(one, pattern)));
+}
+
+function inEachQuote(assignment: string): string[] {
+  return ['"', "'"].map((quote) => assignment.replace('=', `=${quote}`) + quote);
 }
 
 /** The texts from each command of a line to the end of each later one, and to the end of the line. */

@@ -11,6 +11,8 @@ export function parseScript(source: string): Syntax.ParsedScript | undefined {
     if (open > 2 * MAX_DEPTH) return undefined;
   }
   const script = parse(source);
+  // The parser drops a last `(` without an error.
+  if (/^\s*\(/.test(source.slice(script.commands.at(-1)?.end))) return undefined;
   return isUnderstood(script, 0) ? script : undefined;
 }
 

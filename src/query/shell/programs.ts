@@ -217,6 +217,8 @@ export interface Wrapper {
   detaches?: string;
   /** Options with which the program may give up before it runs the command. */
   mayGiveUp?: string;
+  /** The exit code with which the program says that it failed itself. */
+  failsWith?: number;
 }
 
 const NPX: Wrapper = { valued: '-p --package -w --workspace --prefix --registry --cache', line: '-c --call' };
@@ -225,7 +227,7 @@ const UV: Wrapper = {
     '-w --with --with-editable --with-requirements --from -p --python --project --directory --package --extra ' +
     '--group --no-group --only-group --env-file --index',
 };
-const SU: Wrapper = { valued: '-s --shell -g --group -G -u --user', line: '-c --command' };
+const SU: Wrapper = { valued: '-s --shell -g --group -G -u --user', line: '-c --command', failsWith: 1 };
 
 export const WRAPPERS = new Map<string, Wrapper>(
   Object.entries({
@@ -234,21 +236,22 @@ export const WRAPPERS = new Map<string, Wrapper>(
       inert: '-l --list -v --validate -e --edit -K -V',
       shell: '-s --shell -i --login',
       detaches: '-b --background',
+      failsWith: 1,
     },
-    doas: { valued: '-u -a', inert: '-C -L', shell: '-s' },
+    doas: { valued: '-u -a', inert: '-C -L', shell: '-s', failsWith: 1 },
     su: SU,
     runuser: SU,
-    env: { valued: '-u --unset -C --chdir -P -a --argv0', line: '-S --split-string' },
-    timeout: { how: 'with a time limit', valued: '-s --signal -k --kill-after', skips: 1 },
-    nice: { valued: '-n --adjustment' },
+    env: { valued: '-u --unset -C --chdir -P -a --argv0', line: '-S --split-string', failsWith: 125 },
+    timeout: { how: 'with a time limit', valued: '-s --signal -k --kill-after', skips: 1, failsWith: 125 },
+    nice: { valued: '-n --adjustment', failsWith: 125 },
     ionice: { valued: '-c --class -n --classdata', inert: '-p --pid' },
-    nohup: {},
+    nohup: { failsWith: 125 },
     time: { valued: '-f --format -o --output' },
     command: { how: 'in this shell', inert: '-v -V' },
     builtin: { how: 'in this shell' },
     exec: { valued: '-a' },
     noglob: {},
-    stdbuf: { valued: '-i --input -o --output -e --error' },
+    stdbuf: { valued: '-i --input -o --output -e --error', failsWith: 125 },
     setsid: { how: 'detached', waits: '-w --wait' },
     flock: {
       valued: '-w --wait --timeout -E --conflict-exit-code',

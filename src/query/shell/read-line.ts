@@ -1,6 +1,6 @@
 // Turns a line and its exit code into its commands, and what is known of each.
 
-import { complaintsIn } from './failed-starts.js';
+import { complaintsIn, missingNamesIn } from './failed-starts.js';
 import { after, type Flow, firstPoint, type Point, pathsTo, pointsOf } from './flow.js';
 import { addCommand, type Command, inSubshell, type Scope } from './scope.js';
 import { walkCommand } from './walk-command.js';
@@ -53,14 +53,19 @@ export function readLine({ command, exitCode, mayBeUnfinished, folder, output }:
   const cdMayFail = !output || output.includes('cd:') || /2>(?!&1)|&>/.test(text);
   const mayBeKilled = mayBeUnfinished || KILLED_CODES.includes(exitCode ?? 0);
   const complaints = output === undefined ? undefined : complaintsIn(output);
-  const key = JSON.stringify([command, exitCode, mayBeKilled, folder, cdMayFail, complaints]);
-  let read = cache.get(key);
-  if (read) return read;
-  const line = {
+  const known = {
     exitCode,
     folder,
     cdMayFail,
     complaints,
+    missingNames: missingNamesIn(output ?? ''),
+    isSilent: !output,
+  };
+  const key = JSON.stringify([command, mayBeKilled, known]);
+  let read = cache.get(key);
+  if (read) return read;
+  const line = {
+    ...known,
     size: 0,
     functions: new Set<string>(),
     outputFiles: [],

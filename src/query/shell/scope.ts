@@ -54,6 +54,9 @@ export interface Scope {
     cdMayFail: boolean;
     /** The messages of shells and wrappers in the line's output, if that is known. */
     complaints: Complaint[] | undefined;
+    missingNames: string[];
+    /** The line is not known to have printed anything. */
+    isSilent: boolean;
     /** The characters of all commands so far. Wrappers repeat them, so this can exceed the line's length. */
     size: number;
     functions: Set<string>;
@@ -80,6 +83,8 @@ export interface Scope {
   input?: Word;
   /** The text that a pipe gives, where the line spells it out. */
   piped?: Word;
+  /** Standard error goes to a file, so the line's output lacks its messages. */
+  hidesErrors?: boolean;
   /** Whether `set -e` counts here. It does not in a condition, and shells differ on substitutions. */
   errexit: 'counts' | 'ignored' | 'may count';
   mayBeKilled: boolean;

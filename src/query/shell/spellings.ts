@@ -9,6 +9,7 @@ import { ANY_NAME, ANY_TEXT, baseName, edit, isComputed, join, literal, type Wor
 const MAX_READINGS = 16;
 /** The most subcommands in a row, as in `gcloud compute instances delete`. */
 const MAX_SUBCOMMANDS = 3;
+const ASSIGNED_NAME = /^\w+=/;
 
 export interface Spelling {
   text: string;
@@ -34,7 +35,9 @@ export interface Spellings {
   withoutInnerOptions: Spelling[];
   /** The program's name or its subcommand is computed. */
   hasComputedName: boolean;
-  /** The assignments of several words, and such arguments of a program that is known to take data or code. */
+  /** The assignments before the program, and the arguments that look like one. */
+  variables: Word[];
+  /** The assigned values of several words, and such arguments of a program that is known to take data or code. */
   phrases: string[];
 }
 
@@ -54,6 +57,7 @@ export function spellingsOf(assignments: Word[], program: Word, args: Word[], fo
   // A path or a file's name is no subcommand.
   const isComputedName = (word?: Word): boolean => word !== undefined && isComputed(word) && !/[/.=]/.test(word.shape);
   const takesData = isListed(name.shape, TAKE_DATA) || SUBCOMMANDS.has(name.shape) || INTERPRETER.test(name.shape);
+  const values = assignments.map(({ text }) => text.replace(ASSIGNED_NAME, ''));
   return {
     programs,
     args,
@@ -66,7 +70,8 @@ export function spellingsOf(assignments: Word[], program: Word, args: Word[], fo
       .flatMap(withProgram),
     hasComputedName:
       isComputed(name) || (SUBCOMMANDS.has(name.shape) && readings.some(([subcommand]) => isComputedName(subcommand))),
-    phrases: [...assignments, ...(takesData ? args : [])].map(({ text }) => text).filter((text) => /\s/.test(text)),
+    variables: [...assignments, ...args.filter(({ text }) => ASSIGNED_NAME.test(text))],
+    phrases: [...values, ...(takesData ? args : []).map(({ text }) => text)].filter((text) => /\s/.test(text)),
   };
 }
 

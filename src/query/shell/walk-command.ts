@@ -1,6 +1,6 @@
 // Walks one simple command: what it wraps, and what it does to the shell that runs it.
 
-import { hasComplained } from './failed-starts.js';
+import { hasComplained, mayHaveGivenUpSilently } from './failed-starts.js';
 import {
   after,
   anyExitCode,
@@ -50,9 +50,15 @@ export function walkCommand(command: Command, invocation: Invocation, scope: Sco
   scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
-  const gaveUp = hasComplained(baseName(program).shape, scope.line) ? failureOf(command.end) : undefined;
-  if (gaveUp) inside.doubt = 'the program that is given it printed an error, and may not have run it';
   const wrapped = wrappedBy(program, args, scope, isTail);
+  let gaveUp: Flow | undefined;
+  if (hasComplained(baseName(program).shape, wrapped, scope.line)) {
+    gaveUp = failureOf(command.end);
+    inside.doubt = 'the program that is given it printed an error, and may not have run it';
+  } else if (mayHaveGivenUpSilently(baseName(program).shape, scope)) {
+    gaveUp = { failedAsLine: command.end.failedAsLine };
+    inside.doubt = 'the exit code may be that of the program that is given it, whose output is not known';
+  }
   const written = scope.isGuess ? [] : linesInWrittenScripts(program, args, scope);
   for (const one of [...linesInVariables(assignments, program, args), ...written, ...wrapped])
     command.end = walkWrapped(one, command.end, one.mayRepeat ? { ...inside, mayRepeat: true } : inside, invocation);
@@ -128,7 +134,7 @@ function affectShell(program: Word, args: Word[], wrapsCommand: boolean, end: Fl
     }
     case 'cd': {
       const isHere = ['.', './', scope.line.folder].includes(join(args).shape);
-      if (isHere || !scope.line.cdMayFail) return successOf(end);
+      if (isHere || !(scope.line.cdMayFail || scope.hidesErrors)) return successOf(end);
       return CD_CODES.includes(scope.line.exitCode ?? 1) ? end : { ...end, failedAsLine: undefined };
     }
     case 'exec':

@@ -2,7 +2,7 @@
 
 import type * as Syntax from 'unbash';
 import { forEachChild } from 'unbash';
-import { isNamedByShell, mayHaveFailedSilently } from './failed-starts.js';
+import { afterRedirections, isNamedByShell, mayFailUnseen, mayHaveAborted, mayNotOpen } from './failed-starts.js';
 import {
   after,
   anyExitCode,
@@ -22,6 +22,9 @@ import { inputOf, noteWrittenText, printedBy } from './standard-streams.js';
 import { mayEndShell, walkCommand } from './walk-command.js';
 import { ANY_TEXT, baseName, isComputed, quotedIn, UNSEEN, type Word, wordOf } from './words.js';
 
+/** Only a division, or a value that is no number, can fail. */
+const SAFE_ARITHMETIC = /^\$[\d\s()*+-]*$/;
+
 /** Walks text that a shell is to run. */
 export function walkScript(script: Word, from: Flow, scope: Scope): Flow {
   const source = script.shape;
@@ -29,7 +32,11 @@ export function walkScript(script: Word, from: Flow, scope: Scope): Flow {
   let flow = from;
   if (syntax) {
     const whole = addCommand(source.trim(), from, scope, { quoted: quotedIn(syntax) });
-    flow = walk(syntax, anyExitCode({ ok: whole.start }), { ...scope, source, commands: whole.inner });
+    const inside = { ...scope, source, commands: whole.inner };
+    const aborted = mayHaveAborted(source, scope.line) && failureOf(anyExitCode({ ok: whole.start }));
+    if (aborted) inside.doubt = 'the shell printed an error, and may not have got as far as that';
+    flow = walk(syntax, anyExitCode({ ok: whole.start }), inside);
+    if (aborted) flow = either([flow, aborted]);
     whole.end = flow;
   }
   // A value that is put into a line before it is parsed can add any command to it.
@@ -105,6 +112,13 @@ function walk(node: Syntax.SyntaxNode, from: Flow, scope: Scope): Flow {
       const end = walkApart(node.script, from, { ...scope, source, errexit: 'may count', input: UNSEEN });
       return node.type === 'ProcessSubstitution' ? anyExitCode(end) : end;
     }
+    case 'ArithmeticExpansion': {
+      const end = walkChildren(node, from, scope);
+      // After an error, bash goes on with the next line of a script, which may succeed.
+      if (mayHaveAborted(node.text, scope.line)) scope.exits.push(anyExitCode(end));
+      else if (!SAFE_ARITHMETIC.test(node.text) && mayFailUnseen(scope)) scope.exits.push({ failedAsLine: after(end) });
+      return end;
+    }
     case 'SimpleExpansion':
     case 'ParameterExpansion': {
       const { index, operation } = node.type === 'ParameterExpansion' ? node : {};
@@ -144,22 +158,27 @@ function unlessStartFails(
   walkStarted: (scope: Scope) => Flow,
 ): Flow {
   const { line } = scope;
-  const files = node.redirects.flatMap((one) =>
+  const typed = node.redirects.map((one) => textOf(one, scope));
+  const files = node.redirects.flatMap((one, index) =>
     one.type === 'Redirect' && one.target && !one.operator.endsWith('&')
-      ? { file: wordOf(one.target), isInput: one.operator === '<' }
+      ? { file: wordOf(one.target), isInput: one.operator === '<', before: typed.slice(0, index) }
       : [],
   );
   const args = node.type === 'Command' && line.complaints?.length ? node.args.map(wordOf) : [];
   const readsScript = node.type === 'Command' && isListed(node.name?.value ?? '', 'source .');
-  const words = [...files.map(({ file }) => file), ...args.filter((word) => readsScript || isComputed(word))];
-  const isNamed = words.some((word) => isNamedByShell(word, line));
-  if (!isNamed && !files.some(({ file, isInput }) => mayHaveFailedSilently(file, isInput, line)))
-    return walkStarted(scope);
+  const isNamed =
+    files.some(({ file }) => isNamedByShell(file, true, line)) ||
+    args.some((word) => (readsScript || isComputed(word)) && isNamedByShell(word, readsScript, line));
+  const mayFailSilently = files.some(
+    ({ file, isInput, before }) => mayNotOpen(file, isInput) && mayFailUnseen(afterRedirections(before, scope)),
+  );
+  const inside = afterRedirections(typed, scope);
+  if (!isNamed && !mayFailSilently) return walkStarted(inside);
   const failed = isNamed ? failureOf(anyExitCode(from)) : { failedAsLine: after(from) };
   if (isNamed) scope.exits.push(failed);
   return either([
     failed,
-    walkStarted({ ...scope, doubt: 'the shell may have failed to start it, as with a file that is missing' }),
+    walkStarted({ ...inside, doubt: 'the shell may have failed to start it, as with a file that is missing' }),
   ]);
 }
 
