@@ -27,7 +27,7 @@ export function readUsage(value: unknown): Tokens | null {
     total: Math.max(total ?? 0, input + output + (thought > output ? thought : 0)),
     cachedRead,
     cachedWrite,
-    mayBePartial: total === undefined && (input < given + cached || thought > 0),
+    mayBePartial: total === undefined && (input < given + cached || thought > 0 || (input > 0 && output === 0)),
     mayBeCumulative: false,
   };
 }

@@ -10,12 +10,13 @@ import { labelOf, newFindings } from './diff/findings.js';
 import { listingsOf } from './diff/tools.js';
 import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
-import type { CallExpectation, CallStep, Expectation } from './expect/expectation.js';
+import type { CallExpectation, Expectation } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
 import { serversOfSession } from './expect/tool-definitions.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
 import { escapeGlob, hasUnpinnedValue, MAX_PINNED, snapshotOfCall, steady, steadyTool } from './snapshot.js';
+import { ordersOf } from './snapshot-order.js';
 import type { NamePattern } from './value-matchers.js';
 
 export interface Snapshot {
@@ -26,7 +27,7 @@ export interface Snapshot {
 
 /** Nobody edits more than this by hand, and each is judged against every call. */
 const MAX_DISTINCT_CALLS = 200;
-const MAX_ORDER = 50;
+const MAX_FETCHES = 50;
 /** Only the fields that are given are compared, so one that a tool gains would go unnoticed. */
 const ABSENT_FIELDS = Object.fromEntries(
   ['title', 'description', 'outputSchema', 'annotations', 'execution', 'icons', '_meta'].map((key) => [key, null]),
@@ -95,15 +96,11 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
       keep([{ name: `no ${max > 0 ? 'further ' : ''}result with ${extra}`, server, resultInclude, max }]);
     }
 
-  // Calls that overlapped may start in another order next time.
-  const inSequence = sent.every(
-    ({ wire }, index) => index === 0 || (sent[index - 1]?.wire?.endFrame ?? Infinity) < (wire?.frames[0] ?? 0),
-  );
-  const order = sent.map(({ call }) => escapeGlob(call.tool));
-  const hasOrder = withoutDuplicates(steps).length > 1;
-  if (hasOrder && !inSequence) doubts.add('some calls overlapped, so their order is open');
-  else if (hasOrder && order.length > MAX_ORDER) doubts.add(`the order of over ${MAX_ORDER} calls is open`);
-  else if (hasOrder) keep([{ order: distinctSteps(steps) }, { order }]);
+  if (withoutDuplicates(steps).length > 1) {
+    const { orders, open } = ordersOf(sent, steps);
+    for (const alternatives of orders) keep(alternatives);
+    for (const doubt of open) doubts.add(doubt);
+  }
   const toolsOf = (some: typeof calls): NamePattern[] =>
     withoutDuplicates(
       some
@@ -140,21 +137,6 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   return { expectations: withoutDuplicates(expectations), remarks };
 }
 
-/** A step has the tool's name, and only as much more as tells its call from the others. */
-function distinctSteps(calls: CallExpectation[]): CallStep[] {
-  return calls.map((call) => {
-    const { tool = '*' } = call;
-    const fields: JsonObject = {};
-    let alike = calls.filter((one) => one.tool === tool);
-    for (const key of ['server', 'arguments', 'status', 'text', 'result', 'errorInclude'] as const) {
-      const same = alike.filter((one) => canonicalJson([one[key]]) === canonicalJson([call[key]]));
-      if (same.length < alike.length && call[key] !== undefined) fields[key] = call[key];
-      alike = same;
-    }
-    return Object.keys(fields).length > 0 ? { tool, ...fields } : tool;
-  });
-}
-
 /** Each file that the disk shows as changed, and that no other did. */
 function* expectationsOfChanges(model: RunModel, session: string | undefined): Generator<Expectation[]> {
   const turns = turnsWithDisk(model, { session });
@@ -180,7 +162,7 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
         const name = params[key];
         return typeof name === 'string' && steady(name) === name ? { name: escapeGlob(name), status } : [];
       });
-    return withoutDuplicates(uses).slice(0, MAX_ORDER);
+    return withoutDuplicates(uses).slice(0, MAX_FETCHES);
   };
   for (const { name, status } of named(FETCHES.resource)) yield { resource: name, status };
   for (const { name, status } of named(FETCHES.prompt)) yield { prompt: name, status };
@@ -200,6 +182,7 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
       if (alike.length > 1) yield { stopReason, min: alike.length };
     }
   }
+  if (endings.length > 0) yield { name: 'no further turn', answer: { $any: true }, max: endings.length };
   if (model.agents.length === 0 || model.servers.length === 0) return;
   for (const verdict of ['phantom', 'contradicted', 'unreported'] as const) yield { verdict, never: true };
 }

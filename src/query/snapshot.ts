@@ -12,7 +12,7 @@ import {
 import type { CallExpectation } from './expect/expectation.js';
 import { type NamePattern, resemblesOperator } from './value-matchers.js';
 
-const TEN_DIGITS = String.raw`\d`.repeat(10);
+const SECONDS_OR_MILLISECONDS = String.raw`[12]${String.raw`\d`.repeat(9)}(\d\d\d)?`;
 /**
  * What differs from one run to the next within a text, with the pattern for another of its kind: UUIDs, times, long
  * hexadecimal ids, temporary folders. A pattern with a count or a negated class could not be held against a masked text.
@@ -21,8 +21,8 @@ const VARYING: [found: RegExp, other: string][] = [
   [/[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}/, Array(5).fill('[0-9a-fA-F]+').join('-')],
   [/\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/, String.raw`\d+-\d+-\d+[T ][\d:.Z+-]+`],
   [/\b(?!\d+\b)[0-9a-f]{16,}\b/, `${'[0-9a-f]'.repeat(8)}+`],
-  [/\b1[5-9]\d{8}(?:\d{3})?\.\d+\b/, String.raw`${TEN_DIGITS}+\.\d+`],
-  [/\b1[5-9]\d{8}(?:\d{3})?\b/, `${TEN_DIGITS}+`],
+  [/\b1[5-9]\d{8}(?:\d{3})?\.\d+\b/, String.raw`${SECONDS_OR_MILLISECONDS}\.\d+`],
+  [/\b1[5-9]\d{8}(?:\d{3})?\b/, SECONDS_OR_MILLISECONDS],
   [/(?<=\/pytest-of-[\w.-]+\/)pytest-\d+/, String.raw`pytest-\d+`],
   [
     /(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+]+\/[\w+]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/,
@@ -31,12 +31,18 @@ const VARYING: [found: RegExp, other: string][] = [
   ],
 ];
 const ANY_VARYING = new RegExp(VARYING.map(([{ source }]) => `(${source})`).join('|'), 'g');
-const VARYING_KEY =
-  /^(_meta|timestamp|(request|trace|span|session|correlation|call)_?id|(created|updated|modified)_?at)$/i;
+const ID_KEY = /^(request|trace|span|session|correlation|call)_?id$/i;
+const TIME_KEY = /^(timestamp|(created|updated|modified)_?at)$/i;
 /** These keys may hold a time, but also what a call did, as in `created: true` or `updated: 3`. */
 const TIME_OR_OUTCOME_KEY = /^(created|updated|modified)$/i;
 /** Seconds or milliseconds since 1970, from 2017 to 2033. */
 const EPOCH_TIME = /^1[5-9]\d{8}(\d{3})?(\.\d+)?$/;
+
+/** A result's `isError` shows in the status. The others hold traces, or a default that only some revisions send. */
+const UNPINNED_RESULT_KEYS = ['isError', '_meta', 'resultType'];
+
+/** Whether a member is an id or a time by its key. */
+type Varies = (key: string, value: unknown) => boolean;
 
 /** The longest value that a snapshot pins, in characters. A RegExp for a far longer text would be too large to run. */
 export const MAX_PINNED = 10_000;
@@ -49,7 +55,7 @@ export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpect
   const fields: CallExpectation = {
     tool: steadyTool(call),
     server: server ?? undefined,
-    arguments: isObject(call.arguments) ? pinned(call.arguments, limits.arguments) : undefined,
+    arguments: isObject(call.arguments) ? pinned(call.arguments, limits.arguments, variesInArguments) : undefined,
     status,
     text: text !== null && (text || result) ? pinned(text, limits.text) : undefined,
     result: resultBesideText(asObject(result), limits.text),
@@ -67,12 +73,12 @@ export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpect
 }
 
 /** A long member, such as a file's content, leaves those beside it pinned. Undefined if too much is left even then. */
-function pinned(value: unknown, limit: number): object | undefined {
-  if (lengthOf(value) <= limit) return steady(value) as object;
+function pinned(value: unknown, limit: number, varies: Varies = variesByKey): object | undefined {
+  if (lengthOf(value) <= limit) return steady(value, varies) as object;
   if (!isObject(value) || Object.keys(value).some(cannotBeNamed)) return undefined;
   const pattern = Object.fromEntries(
     Object.entries(value).map(([key, member]) => {
-      const own = varies(key, member) ? undefined : pinned(member, limit);
+      const own = varies(key, member) ? undefined : pinned(member, limit, varies);
       return [key, own === undefined ? { $any: true } : own];
     }),
   );
@@ -95,8 +101,9 @@ function lengthOf(value: unknown): number {
 }
 
 function keysBesideText(result: JsonObject): string[] {
-  const hasOtherBlocks = asArray(result.content).some((block) => asObject(block).type !== 'text');
-  return ['structuredContent', ...(hasOtherBlocks ? ['content'] : [])].filter((key) => result[key] !== undefined);
+  const isBareText = (block: unknown): boolean => asObject(block).type === 'text' && !asObject(block).annotations;
+  const left = [...UNPINNED_RESULT_KEYS, ...(asArray(result.content).every(isBareText) ? ['content'] : [])];
+  return Object.keys(result).filter((key) => !left.includes(key) && !cannotBeNamed(key));
 }
 
 /** Pins what a result has beside its text. It is no `resultInclude`, which would let keys be added. */
@@ -120,20 +127,20 @@ export function escapeGlob(name: string): string {
 }
 
 /** A value as a pattern that a later, equal one matches. */
-export function steady(value: unknown): unknown {
+export function steady(value: unknown, varies: Varies = variesByKey): unknown {
   if (typeof value === 'string') return steadyText(value);
   if (typeof value === 'number') {
     const unit = value < 1e10 ? 1 : 1000;
     if (EPOCH_TIME.test(String(value))) return { $atLeast: 1.5e9 * unit, $atMost: 4e9 * unit };
     return Number.isFinite(value) ? value : { $any: true };
   }
-  if (Array.isArray(value)) return value.map(steady);
+  if (Array.isArray(value)) return value.map((item) => steady(item, varies));
   if (!isObject(value)) return value;
   const keys = Object.keys(value);
   if (keys.some(resemblesOperator) && !hasMask(stringifyJson(value))) return { $equal: value };
   const named = keys.filter((key) => !cannotBeNamed(key));
   const pattern = Object.fromEntries(
-    named.map((key) => [key, varies(key, value[key]) ? anotherLike(value[key]) : steady(value[key])]),
+    named.map((key) => [key, varies(key, value[key]) ? anotherLike(value[key]) : steady(value[key], varies)]),
   );
   if (named.length === keys.length) return pattern;
   return named.length > 0 ? { $include: pattern } : { $any: true };
@@ -150,11 +157,17 @@ function anotherLike(value: unknown): unknown {
   return typeof value === 'string' && value !== '' && !hasMask(value) ? { $pattern: '.' } : { $any: true };
 }
 
-function varies(key: string, value: unknown): boolean {
+/** A switch, a null or a structure is no id or time, whatever its key. */
+function variesByKey(key: string, value: unknown): boolean {
+  if (typeof value !== 'string' && typeof value !== 'number') return false;
   return (
-    VARYING_KEY.test(key) ||
-    (TIME_OR_OUTCOME_KEY.test(key) && typeof value === 'string' && /\d[-:/]\d+[-:/]\d/.test(value))
+    ID_KEY.test(key) || TIME_KEY.test(key) || (TIME_OR_OUTCOME_KEY.test(key) && /\d[-:/]\d+[-:/]\d/.test(`${value}`))
   );
+}
+
+/** In arguments, the key of a time may also say how to sort, as in `createdAt: 'desc'` or `createdAt: -1`. */
+function variesInArguments(key: string, value: unknown): boolean {
+  return variesByKey(key, value) && (!TIME_KEY.test(key) || /\d\d/.test(`${value}`));
 }
 
 /** Only the parts that vary or are masked are left open. A mask alone may stand for a value of any type. */

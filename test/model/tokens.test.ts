@@ -170,3 +170,33 @@ test('a budget stays open if a call follows the count, or a higher count stands 
   const twofold = new Conversation().turn(undefined, { ...usage(10), _meta: usage(5000) });
   for (const c of [late, twofold]) expect(budgets(await c.run(), 100, 5)).toEqual(['cannot-tell', 'fail']);
 });
+
+describe('a figure of zero', () => {
+  const speak = (c) => c.say('Done');
+  const think = (c) => c.tell('agent_thought_chunk', { content: { type: 'text', text: 'Hm' } });
+  const plan = (c) => c.tell('plan', { entries: [{ content: 'Look', priority: 'high', status: 'pending' }] });
+
+  test.each([
+    ['output, with no total,', speak, { usage: { inputTokens: 50, outputTokens: 0 } }],
+    ['output and the total', speak, { usage: { inputTokens: 50, outputTokens: 0, totalTokens: 0 } }],
+    ['tokens beside a plan that was cancelled', (c) => plan(c).cancel(), { ...usage(0), stopReason: 'cancelled' }],
+    ['tokens beside thoughts that were cancelled', (c) => think(c).cancel(), { ...usage(0), stopReason: 'cancelled' }],
+    ['tokens in a turn that ran out of them', () => {}, { ...usage(0), stopReason: 'max_tokens' }],
+  ])('for %s meets no budget', async (_, play, ending) => {
+    expect(budgets(await new Conversation().turn(play, ending).run(), 100)).toEqual(['cannot-tell']);
+  });
+
+  test('for output meets a budget if the total has it', async () => {
+    const ending = { usage: { inputTokens: 50, outputTokens: 0, totalTokens: 60 } };
+    expect(budgets(await new Conversation().turn(speak, ending).run(), 60, 59)).toEqual(['pass', 'fail']);
+  });
+
+  test.each([
+    ['called a tool', useTool, 'cannot-tell'],
+    ['only answered a slash command', speak, 'pass'],
+  ])('for the cost of a turn that %s', async (_, play, outcome) => {
+    const price = (c) => c.tell('usage_update', { used: 10, size: 100, cost: { amount: 1, currency: 'USD' } });
+    const conversation = new Conversation().turn(price).turn((c) => price(play(c)));
+    expect(outcomesOf(await conversation.run(), { maxCost: 1 })).toEqual([outcome]);
+  });
+});

@@ -21,6 +21,17 @@ const failed = (code, message, data) => (c) => {
   c.mcp.client(callTool(1, 'book')).peer({ jsonrpc: '2.0', id: 1, error: { code, message, data } });
   c.finish('a', 'failed');
 };
+/** The calls of each group overlap. */
+const inGroups =
+  (...groups) =>
+  (c) => {
+    for (const group of groups) {
+      for (const kg of group) c.begin(`c${kg}`, { rawInput: { kg } });
+      for (const kg of group) c.mcp.client(callTool(kg, 'quote', { kg }));
+      for (const kg of group) c.mcp.peer(response(kg, textResult('ok')));
+      for (const kg of group) c.finish(`c${kg}`);
+    }
+  };
 const LONG = 'A line (of text).\n'.repeat(500);
 const [ID, OTHER_ID] = [crypto.randomUUID(), crypto.randomUUID()];
 const [TOKEN, OTHER_TOKEN] = ['a1', 'b2'].map((part) => `ghp_${part.repeat(18)}`);
@@ -48,6 +59,38 @@ test.each([
       (end) => (c) => c.begin('a', { title: `Read /tmp/${end}`, kind: 'read' }).finish('a'),
     ),
   ],
+  [
+    'a nested _meta',
+    ...[
+      [ID, 1],
+      [OTHER_ID, 1],
+      [ID, 2],
+    ].map(([id, version]) => structured({ _meta: { id, version } })),
+  ],
+  ['a filter by time', ...['$gt', '$gt', '$lt'].map((key) => given({ createdAt: { [key]: 5 } }))],
+  ['a sorting by time', ...['asc', 'asc', 'desc'].map((createdAt) => value({ createdAt }))],
+  ['a sorting by a number', ...[-1, -1, 1].map((createdAt) => value({ createdAt }))],
+  ['a time that is sent', ...['1/2/2026', '1/3/2026', null].map((createdAt) => value({ createdAt }))],
+  ['a switch with the key of a time', ...[true, true, false].map((timestamp) => given({ timestamp }))],
+  ['a time that is not set', ...[null, null, 'Monday'].map((updatedAt) => structured({ updatedAt }))],
+  ['a number like a time', ...['1767000000', '1768000000', '9767000000'].map(value)],
+  ["a result's own member", ...[1, 1, 2].map((toolResult) => answered('ok', { toolResult }))],
+  [
+    "a text's audience",
+    ...['user', 'user', 'assistant'].map((one) =>
+      answered('', { content: [{ type: 'text', text: 'ok', annotations: { audience: [one] } }] }),
+    ),
+  ],
+  [
+    'the order of many calls',
+    ...[
+      [58, 59],
+      [58, 59],
+      [59, 58],
+    ].map((last) => given(...[...Array(58).keys(), ...last].map((kg) => ({ kg })))),
+  ],
+  ['the order around overlapping calls', inGroups([1, 2], [3]), inGroups([2, 1], [3]), inGroups([1], [3], [2])],
+  ['the order between overlapping calls', inGroups([1, 2], [3, 4]), inGroups([2, 1], [4, 3]), inGroups([1, 3], [2, 4])],
   ['a size', ...[2 ** 30, 2 ** 30, 2 ** 31].map(value)],
   ['a long number', ...['1000200030004000', '1000200030004000', '1000200030004001'].map(value)],
   ['an outcome', ...[true, true, false].map((created) => structured({ created }))],
@@ -142,6 +185,21 @@ test.each([{ title: 'Book' }, { execution: { taskSupport: 'optional' } }, { _met
 test('a snapshot of two turns fails on a run that had only the first', async () => {
   const { expectations } = snapshot(await new Conversation().turn(value(1)).turn().run());
   expect(outcomesOf(await runOfTurn(value(1)), ...expectations)).toContain('fail');
+});
+
+test('a snapshot fails on a run with a further turn', async () => {
+  const { expectations } = snapshot(await runOfTurn(value(1)));
+  expect(outcomesOf(await new Conversation().turn(value(1)).turn().run(), ...expectations)).toContain('fail');
+});
+
+test.each([
+  ['end_turn', 'max_tokens', 'cannot-tell'],
+  ['cancelled', 'end_turn', 'cannot-tell'],
+  ['max_turn_requests', 'max_tokens', 'cannot-tell'],
+  ['max_tokens', 'max_tokens', 'pass'],
+])('a diff of equal calls in turns that stopped with %s and %s gives %s', async (first, second, outcome) => {
+  const sideOf = async (stopReason) => diffSideOf(await new Conversation().turn(value(1), { stopReason }).run());
+  expect(diffRuns(await sideOf(first), await sideOf(second)).outcome).toBe(outcome);
 });
 
 test('a snapshot says that it leaves commands open', async () => {

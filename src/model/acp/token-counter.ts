@@ -21,6 +21,8 @@ interface Updates {
 
 /** The model is asked again after each of these. */
 const ACTIONS: Entry['kind'][] = ['tool-call', 'permission', 'file', 'terminal', 'subagent'];
+/** A turn ends for one of these reasons only after its model was asked. */
+const MODEL_STOPS = ['end_turn', 'max_tokens', 'max_turn_requests'];
 /** An agent may only estimate its context, or give it a request late. */
 const CONTEXT_MARGIN = 2;
 
@@ -124,14 +126,15 @@ export class TokenCounter {
 
   #mark(turn: Turn, tokens: Tokens): void {
     const { version, profile } = this.#agent;
-    const actions = this.#actionsIn(turn);
+    const actions = this.#entriesIn(turn).filter(({ kind }) => ACTIONS.includes(kind));
     // In v1 a subagent has no turns, and so no counts of its own.
     const hasSession = version < 2 && actions.some(({ kind }) => kind === 'subagent');
     const omitsSubagent = !profile.countsSubagentTokens && (hasSession || this.#delegatesIn(turn));
     // Some providers give no usage or only a part of it, and their agents pass the rest on as zero.
     const isTooLow = tokens.input === 0 || tokens.total * CONTEXT_MARGIN < (this.#updates.get(turn)?.context ?? 0);
-    const isMissing = isTooLow && (actions.length > 0 || this.#speaksIn(turn) || turn.stopReason === 'end_turn');
-    tokens.mayBePartial ||= isMissing || omitsSubagent || profile.tokenCounts === 'last-request';
+    const hasAskedModel =
+      actions.length > 0 || this.#entriesIn(turn).some(isOutput) || MODEL_STOPS.includes(turn.stopReason ?? '');
+    tokens.mayBePartial ||= (isTooLow && hasAskedModel) || omitsSubagent || profile.tokenCounts === 'last-request';
     if (version >= 2 || profile.tokenCounts === 'turn' || profile.tokenCounts === 'last-request') return;
     this.#markCumulative(turn, tokens, actions.length > 0);
     this.#markLastRequest(turn, tokens, actions.length > 0);
@@ -172,14 +175,13 @@ export class TokenCounter {
     return own.some((report) => roleOf(report, profile, profile.toolOf(report)) === 'delegate');
   }
 
-  #speaksIn({ frame }: Turn): boolean {
-    return this.#session.entries.some((one) => one.frame > frame && one.kind === 'message' && one.role === 'agent');
-  }
-
-  #actionsIn({ frame }: Turn): Entry[] {
+  #entriesIn({ frame }: Turn): Entry[] {
     const { entries } = this.#session;
-    return entries
-      .slice(entries.findLastIndex((entry) => entry.frame < frame) + 1)
-      .filter(({ kind }) => ACTIONS.includes(kind));
+    return entries.slice(entries.findLastIndex((entry) => entry.frame < frame) + 1);
   }
+}
+
+/** Words, thoughts and plans take output tokens. */
+function isOutput(entry: Entry): boolean {
+  return entry.kind === 'plan' || (entry.kind === 'message' && entry.role !== 'user');
 }

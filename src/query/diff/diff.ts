@@ -6,7 +6,7 @@ import { excerpt } from '../../text/text.js';
 import { RunCheck } from '../check/run-check.js';
 import type { Outcome } from '../expect/judge.js';
 import { findGaps } from '../gaps.js';
-import { whyAbsenceIsNoProof } from '../idle-runs.js';
+import { describeTurn, turnsIn, whyAbsenceIsNoProof } from '../idle-runs.js';
 import type { Run } from '../run.js';
 import { RunView } from '../run-view.js';
 import { diffCalls } from './calls.js';
@@ -35,6 +35,8 @@ interface DiffOptions extends Partial<Pick<PreparedSide, 'withCommonFolders'>> {
   doubts?: string[];
 }
 
+const CUT_OFF = ['cancelled', 'max_tokens', 'max_turn_requests'];
+
 /**
  * How the calls, tools, changed files and findings of the second run differ from the first's. Missing evidence never makes them the same.
  */
@@ -57,7 +59,15 @@ export function diffRuns(
   );
   const gaps = [one, other].flatMap(({ name, gaps: own }) => own.map((gap) => `in ${excerpt(name)}, ${gap}`));
   const doubts = [
-    ...new Set([...gaps, ...workNotDone([one, other]), ...calls.doubts, ...tools.doubts, ...files.doubts, ...given]),
+    ...new Set([
+      ...gaps,
+      ...workNotDone([one, other]),
+      ...unevenStops([one, other]),
+      ...calls.doubts,
+      ...tools.doubts,
+      ...files.doubts,
+      ...given,
+    ]),
   ];
   const undecided = doubts.length + changes.length > 0 ? 'cannot-tell' : 'pass';
   return {
@@ -88,6 +98,18 @@ function workNotDone(sides: DiffSide[]): string[] {
   );
   const isAlike = reasons.every(({ length }) => length > 0) && sides.every(({ model }) => model.hasMessages);
   return isAlike ? [] : reasons.flat();
+}
+
+/** A turn that was cut off might have gone on to differ too, unless the same turn of the other run ended alike. */
+function unevenStops(sides: DiffSide[]): string[] {
+  const stops = sides.map(({ name, model }) =>
+    turnsIn(model, {}).map((turn) => ({ name, turn, key: `${turn.number} ${turn.stopReason}` })),
+  );
+  const keys = stops.map((own) => new Set(own.map(({ key }) => key)));
+  return stops
+    .flat()
+    .filter(({ turn, key }) => CUT_OFF.includes(turn.stopReason ?? '') && !keys.every((own) => own.has(key)))
+    .map(({ name, turn }) => `in ${excerpt(name)}, ${describeTurn(turn)} stopped with ${turn.stopReason}`);
 }
 
 function prepare(side: DiffSide, renamed: Map<string, string>): Omit<PreparedSide, 'withCommonFolders'> {

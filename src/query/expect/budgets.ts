@@ -139,10 +139,14 @@ function unpromptedSessions(model: RunModel): Session[] {
   );
 }
 
-/** A context that is in use shows spent tokens too, but not of which turn. */
-function unpricedTurns({ turns, cost: total, context }: Session): Turn[] {
+/** A call shows spent tokens too. So does a context that is in use, but not of which turn. */
+function unpricedTurns({ turns, entries, cost: total, context }: Session): Turn[] {
   const isAllUnpriced = total?.amount === 0 && (context?.used ?? 0) > 0;
-  return turns.filter(({ cost, tokens }) => cost?.amount === 0 && (isAllUnpriced || (tokens?.total ?? 0) > 0));
+  const calling = new Set(entries.filter(({ kind }) => kind === 'tool-call').map(({ turn }) => turn));
+  return turns.filter(
+    ({ number, cost, tokens }) =>
+      cost?.amount === 0 && (isAllUnpriced || calling.has(number) || (tokens?.total ?? 0) > 0),
+  );
 }
 
 function isFork({ exchanges }: RunModel, { id }: Session): boolean {
