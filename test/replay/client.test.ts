@@ -399,3 +399,34 @@ describe('to an agent', () => {
     ]);
   });
 });
+
+test("a fault in the handshake of a log's client is no difference", async () => {
+  const greeting = { protocolVersion: '2025-11-25', capabilities: { tools: {}, resources: {} } };
+  const file = serverFile((server) =>
+    server
+      .client(request(0, 'initialize', greeting))
+      .peer(response(0, greeting))
+      .call(1, 'book', {}),
+  );
+  expect(await play(file, liveSide(`() => (${JSON.stringify(textResult('ok'))})`))).toMatchObject({ outcome: 'pass' });
+});
+
+test('a question that a server no longer asks is a difference', async () => {
+  const file = serverFile((server) =>
+    server
+      .client(callTool(1, 'book'))
+      .peer(request(9, 'elicitation/create', { message: 'Sure?' }))
+      .client(response(9, { action: 'accept' }))
+      .peer(response(1, textResult('ok'))),
+  );
+  const { said } = await play(file, liveSide(`() => (${JSON.stringify(textResult('ok'))})`));
+  expect(said).toContain('no longer asked elicitation/create');
+});
+
+test.each([
+  ['tools/list', { tools: [], cacheScope: 'private' }, { tools: [], cacheScope: 'public' }],
+  ['shop/count', [1], [2]],
+])('the whole response to %s is compared', async (method, recorded, live) => {
+  const file = serverFile((server) => server.client(request(1, method)).peer(response(1, recorded)));
+  expect((await play(file, liveSide(`() => (${JSON.stringify(live)})`))).said).toContain(`response to ${method}`);
+});

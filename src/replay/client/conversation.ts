@@ -58,6 +58,8 @@ export class Conversation {
   readonly #left: Promise<undefined>;
   readonly #sent = new Map<RecordedRequest, SentRequest>();
   readonly #liveTurnEnds: Notification[] = [];
+  /** The recorded requests that the live side has made again. */
+  readonly #askedAgain = new Set<RecordedRequest | undefined>();
 
   constructor(plan: Plan, messages: Recorded[], peer: Peer, timeoutMs: number) {
     this.#plan = plan;
@@ -95,6 +97,19 @@ export class Conversation {
       const index = unpaired.findIndex(({ params }) => params.sessionId === session);
       return index < 0 ? [] : unpaired.splice(index, 1).map((live): TurnEnds => [recorded, live]);
     });
+  }
+
+  /** The recorded questions that did not come again, though the request that they were asked within was answered. */
+  unasked(): RecordedRequest[] {
+    // A question that has changed is a surprise already.
+    if (this.surprises.length > 0) return [];
+    const answered = [...this.responses.keys()];
+    const isWithin = ({ frame: { number } }: RecordedRequest): boolean =>
+      answered.some(({ frame, response }) => frame.number < number && number < (response?.frame.number ?? 0));
+    return this.#messages
+      .filter((message) => message.kind === 'request')
+      .filter((one) => !one.fromClient && !ROUTINE_ANSWERS.has(one.method) && !one.method.startsWith('tasks/'))
+      .filter((one) => !this.#askedAgain.has(one) && isWithin(one));
   }
 
   /** A log may start after the handshake, and within a session. This sends what must have come before it. */
@@ -201,6 +216,7 @@ export class Conversation {
     }
     const { id, method, params } = live;
     const recorded = this.#answers.take(live);
+    this.#askedAgain.add(recorded);
     const routine = ROUTINE_ANSWERS.get(method);
     if (!recorded && !routine) this.surprises.push(describe(live));
     // The recorded request was withdrawn before it had an answer.

@@ -9,7 +9,7 @@ import { diffRuns, diffSideOf, type RunDiff } from '../../query/diff/diff.js';
 import { Recording } from '../../query/recording.js';
 import { type Tap, tapAgent, tapServer } from '../../query/tap-process.js';
 import { TapsError } from '../../text/errors.js';
-import { asObject, type JsonObject } from '../../text/json.js';
+import { asObject, isObject, type JsonObject } from '../../text/json.js';
 import { commandLine, excerpt } from '../../text/text.js';
 import { Peer } from '../peer.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
@@ -49,8 +49,6 @@ interface Comparison {
 
 const EXIT_GRACE_MS = 2000;
 const STDERR_CHARACTERS = 2000;
-/** The comparison of runs covers the definitions of tools, and how tasks ended. */
-const NOT_COMPARED = /^(?:tools\/list$|tasks\/)/;
 
 /** Plays each connection of the plan to a new process of the command, behind a tap, and compares the two runs. */
 export async function replayClient(plan: Plan, options: ClientReplayOptions): Promise<ClientReplay> {
@@ -68,7 +66,13 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
     const parts: Comparison[] = [];
     for (const { messages } of plan.connections) parts.push(...(await playConnection(plan, messages, tap, options)));
     const deviations = parts.flatMap((part) => part.deviations);
-    const { findings } = reportOn({ model: plan.baseline, backlogs: [], frames: () => plan.baselineFrames });
+    // Some rules apply only to a process that was seen to start. A fault that the log has too is no new one.
+    const connections = plan.baseline.connections.map((one) => ({ ...one, command: one.command ?? options.command }));
+    const { findings } = reportOn({
+      model: { ...plan.baseline, connections },
+      backlogs: [],
+      frames: () => plan.baselineFrames,
+    });
     const doubts = parts.flatMap((part) => part.doubts);
     const how = { ignore, doubts, withCommonFolders: plan.withCommonFolders };
     const diff = diffRuns({ ...plan.run, model: plan.baseline, findings }, diffSideOf(tap.run()), how);
@@ -125,6 +129,9 @@ async function playConnection(
     ...conversation.surprises.map((request) =>
       told(`The ${noun} asked what the recorded client never answered, and was refused: ${request}`),
     ),
+    ...(noun === 'server' && !brokenOff ? conversation.unasked() : []).map((request) =>
+      told(`The server no longer asked ${describe(request)} (frame ${request.frame.number})`),
+    ),
     ...(brokenOff ? [told(`The ${noun} ${brokenOff.message}.${said}${hint}`)] : []),
   ];
 }
@@ -164,7 +171,10 @@ function endingOfServer(method: string, { result, error }: Response): JsonObject
   // The comparison of runs has a call's last answer, and not what the server asked before it.
   if (method === 'tools/call') return { result: { inputRequests: asObject(result).inputRequests } };
   if (error) return { error };
-  const { _meta, serverInfo: _info, requestState: _state, nextCursor, ...rest } = asObject(result);
-  const page = typeof nextCursor === 'string' && { nextCursor: '…' };
-  return { result: NOT_COMPARED.test(method) ? {} : { ...rest, ...page } };
+  // It also has how tasks ended, and the definitions of tools over all their pages.
+  if (method.startsWith('tasks/')) return { result: {} };
+  if (!isObject(result)) return { result };
+  const { _meta, serverInfo: _info, requestState: _state, nextCursor, ...rest } = result;
+  if (method === 'tools/list') return { result: { ...rest, tools: undefined, resultType: undefined } };
+  return { result: { ...rest, ...(typeof nextCursor === 'string' && { nextCursor: '…' }) } };
 }
