@@ -973,6 +973,12 @@ const CASES = [
     found,
     MATH + STEPS,
   ]),
+  ...['touch f', 'true && chmod u+r f'].map((run) => [
+    `a lost edit, and then ${run}`,
+    [FIX, { run }],
+    'modified reported-only',
+    'open',
+  ]),
   [
     'an edit that was taken back, and lost when it was made again',
     [{ ...FIX, ...holding('a + b') }, { run: 'sed -i s/+/-/ f' }, FIX],
@@ -1026,7 +1032,13 @@ const CASES = [
     ['a string that lost its quotes', 'js', "use('name');\n", 'use(name);\n', 'open'],
     ['other quotes', 'js', "use({ 'a': 'it\\'s' });\n", 'use({ a: "it\'s" });\n', ''],
     ['a template that became a string', 'js', 'use(`\x24{n} x`);\n', "use('\x24{n} x');\n", 'open'],
-    ['JSX that is wrapped', 'jsx', 'a && <p>Go? <b>x</b></p>\n', 'a && (\n  <p>\n    Go?{" "}\n    <b>x</b>\n  </p>\n);\n', ''],
+    [
+      'JSX that is wrapped',
+      'jsx',
+      'a && <p>Go? <b>x</b></p>\n',
+      'a && (\n  <p>\n    Go?{" "}\n    <b>x</b>\n  </p>\n);\n',
+      '',
+    ],
     ['a string that was split', 'c', 'log("one two");\n', 'log("one "\n    "two");\n', ''],
     ['a value of JSON in another case', 'json', '{"a":"Id"}\n', '{ "a": "ID" }\n', 'open'],
     ['a name in another case', 'js', 'use(userId);\n', 'use(userID);\n', 'open'],

@@ -9,7 +9,7 @@ import {
   replacementsIn,
   wholeContentOf,
 } from '../agents/edit-input.js';
-import { looseReplacementsOf } from '../agents/loose-replacements.js';
+import { looseReplacementsIn } from '../agents/loose-replacements.js';
 import type { Disagreement } from '../arguments/values.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
@@ -78,7 +78,7 @@ function changesMore(reported: ReportedCall, write: FileEntry): boolean {
 
 /** Whether a write is not what a patch or a list in the input makes of the text that the call had read from the editor. */
 function replacesOtherwise(reported: ReportedCall, write: FileEntry): boolean {
-  const replacements = looseReplacementsOfWrite(reported, write);
+  const replacements = looseReplacementsInWrite(reported, write);
   if (replacements.length === 0 || hasMask(write.content ?? '')) return false;
   // Each tool has its own way to choose among several places, or to find a text that is not quite there.
   const replaceOnlyPlace = (text: string | undefined, { before, after }: Replacement): string | undefined => {
@@ -94,13 +94,13 @@ function replacesOtherwise(reported: ReportedCall, write: FileEntry): boolean {
   return results.length > 0 && !results.map(filledLinesOf).includes(filledLinesOf(write.content));
 }
 
-function looseReplacementsOfWrite({ report, claims }: ReportedCall, write: FileEntry): Replacement[] {
+function looseReplacementsInWrite({ report, claims }: ReportedCall, write: FileEntry): Replacement[] {
   if (diffsOfWrite(report, write).length > 0) return [];
   const path = resolvePath(report.session.cwd, write.path);
   const input = asString(report.entry.rawInput) ?? wholeInputOf(report);
   // A patch may itself be the text of the file.
-  const isPatchFile = looseReplacementsOf(write.content ?? '', path, true).length > 0;
-  return isPatchFile ? [] : looseReplacementsOf(input, path, claims.files.length <= 1);
+  const isPatchFile = looseReplacementsIn(write.content ?? '', path, true).length > 0;
+  return isPatchFile ? [] : looseReplacementsIn(input, path, claims.files.length <= 1);
 }
 
 /** What the editor gave a call of the file that it then wrote. */
@@ -189,7 +189,7 @@ export function showsContent(reported: ReportedCall, write: FileEntry): boolean 
   } = reported;
   const input = wholeInputOf(report);
   const { mode, content = input.file_text } = input;
-  const loose = looseReplacementsOfWrite(reported, write);
+  const loose = looseReplacementsInWrite(reported, write);
   const isPatch = loose.length > 0 && wholeContentOf({ content }) === undefined;
   const isWhole = typeof content === 'string' && mode === undefined && files.length === 1 && !isPatch;
   // A diff may show only the part of the file that changes.

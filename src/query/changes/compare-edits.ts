@@ -1,6 +1,7 @@
 // Chooses how to read a file's edits: as fragments, patches, loose pieces or the whole file.
 
 import type { Replacement } from '../../model/agents/edit-input.js';
+import { replacementsInPatch } from '../../model/agents/input-patches.js';
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask } from '../../model/masks.js';
@@ -27,7 +28,6 @@ import {
   sinceLastContent,
   withDiffsAsReplacements,
 } from './edits.js';
-import { replacementsInPatch } from './input-patches.js';
 import { areAllChanges, isInPatch } from './pieces.js';
 import { READINGS, squeezed, verbatim, wordsIn } from './readings.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';

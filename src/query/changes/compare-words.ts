@@ -143,7 +143,12 @@ export function compareWithContent(
   // With no formatter at work, only the size speaks for the rest of the file.
   const isVerbatim = after.every((text) => content.includes(text));
   if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'partial' : 'absent';
-  const lacksRest = hasOtherLength(content, after.map((text, index) => ({ old: before[index] ?? '', text, isShown: !unshown.includes(index) })), size, letters);
+  const lacksRest = hasOtherLength(
+    content,
+    after.map((text, index) => ({ old: before[index] ?? '', text, isShown: !unshown.includes(index) })),
+    size,
+    letters,
+  );
   if (unshown.length === 0) return lacksRest ? 'partial' : 'shown';
   const own = new Set(wordsIn(content));
   const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);
@@ -167,19 +172,24 @@ export function compareWithContent(
  * Whether a file is longer or shorter than its reported content, beyond what other work did to passages that the write
  * had left as they were. After a formatter, only the count of its letters can tell.
  */
-function hasOtherLength(content: string, passages: { old: string; text: string; isShown: boolean }[], size: number | null | undefined, letters: number | undefined): boolean {
+function hasOtherLength(
+  content: string,
+  passages: { old: string; text: string; isShown: boolean }[],
+  size: number | null | undefined,
+  letters: number | undefined,
+): boolean {
   const others = passages.filter(({ text }) => !content.includes(text));
   const growthOf = (some: typeof others, measure: (text: string) => number): number =>
     some.reduce((sum, { old, text }) => sum + measure(text) - measure(old), 0);
-  const reworded = others.filter(({ isShown }) => !isShown);
-  const isFormatted = reworded.length < others.length;
-  if (isFormatted && letters !== undefined && ![content, ...others.map(({ text }) => text)].some(hasMask)) {
-    const whole = squeezed(content);
-    const isKnown = reworded.every(({ old }) => whole.includes(squeezed(old)));
-    return isKnown && letters - growthOf(reworded, countLetters) !== countLetters(content);
-  }
-  const isKnown = typeof size === 'number' && others.every(({ old }) => content.includes(old));
-  return isKnown && !mayHold(size - growthOf(others, utf8Length), content);
+  if (typeof size === 'number' && others.every(({ old }) => content.includes(old)))
+    return !mayHold(size - growthOf(others, utf8Length), content);
+  const [whole, reworded] = [squeezed(content), others.filter(({ isShown }) => !isShown)];
+  return (
+    letters !== undefined &&
+    ![content, ...others.map(({ text }) => text)].some(hasMask) &&
+    reworded.every(({ old }) => whole.includes(squeezed(old))) &&
+    letters - growthOf(reworded, countLetters) !== countLetters(content)
+  );
 }
 
 export function netTokens(changes: Replacement[]): Counts {

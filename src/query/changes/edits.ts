@@ -4,9 +4,9 @@ import {
   looseContentOf,
   type Replacement,
   replacementsIn,
-  usesRegExp,
   wholeContentOf,
 } from '../../model/agents/edit-input.js';
+import { looseReplacementsIn } from '../../model/agents/loose-replacements.js';
 import type { ReportedFile } from '../../model/agents/profile.js';
 import { membersOf } from '../../model/arguments/values.js';
 import type { Certainty } from '../../model/call.js';
@@ -15,7 +15,6 @@ import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { FileEntry, Session } from '../../model/session.js';
 import { utf8Length } from '../../text/text.js';
-import { replacementsInPatch } from './input-patches.js';
 
 /** One file that the agent says it changes, or asked the editor to write. */
 export interface Edit {
@@ -169,16 +168,6 @@ export function mayHold(size: number, content: string): boolean {
 /** ACP v1 can show a deletion only as a diff to an empty text. */
 export function removesAll({ replacements }: Edit): boolean {
   return replacements.length > 0 && replacements.every(({ after }) => after === '');
-}
-
-/** What a patch or a list of edits in the input replaces. Such a list names no file, so it needs `isOnlyFile`. */
-export function looseReplacementsIn(rawInput: unknown, path: string, isOnlyFile: boolean): Replacement[] {
-  const members = [rawInput, ...Object.values(editInputOf(rawInput))].flat();
-  if (members.some(usesRegExp)) return [];
-  return members.flatMap((member) => {
-    if (typeof member === 'string') return replacementsInPatch(member, path, isOnlyFile);
-    return isOnlyFile ? replacementsIn(member) : [];
-  });
 }
 
 function looseTextsIn(input: unknown, depth: number, isText = false): string[] {

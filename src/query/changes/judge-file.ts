@@ -6,11 +6,12 @@ import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
 import { type Agreement, changesIn, gainsLineOf, keepsLetters, mayBeFormatting } from './compare-words.js';
-import { mayDelete } from './denied-commands.js';
+import { mayDelete, reaches } from './denied-commands.js';
 import { type Edit, hasText, mayHold, removesAll, sinceLastContent, withDiffsAsReplacements } from './edits.js';
 import { mayDifferInMarkup } from './markdown.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
 import type { Writer } from './turn-work.js';
+import { commandsOf } from './writers.js';
 
 export type ChangeVerdict = 'confirmed' | 'phantom' | 'contradicted' | 'disk-only' | 'reported-only';
 
@@ -48,6 +49,8 @@ export interface FileCase {
 }
 
 const BY_FORMATTER = 'it shows the denied edit, which a formatter may have made';
+/** These give a file a new time and keep its content, so the time does not show that it was written. */
+const KEEP_CONTENT = ['touch', 'chmod', 'chown', 'chgrp', 'ln'];
 const RACED = 'a scan raced with the change, which may have come before or after the turn';
 
 export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
@@ -235,11 +238,14 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
     last.replacements.length > 0 &&
     JSON.stringify(first.replacements) === JSON.stringify(last.replacements) &&
     writers.every(({ start, end }) => start > first.frame && end < last.frame);
+  const isOnlyTouched = writers.some(({ line }) =>
+    commandsOf(line, KEEP_CONTENT).some((command) => reaches(command, first.path, disk.home)),
+  );
   const isWrittenBack =
     touched &&
     (size === null
       ? isRemovedAgain || mayBeTakenAway
-      : (writers.length > 0 && !isRedone) || mayCancelOut(edits) || isRewritten);
+      : (writers.length > 0 && !isRedone && !isOnlyTouched) || mayCancelOut(edits) || isRewritten);
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
   const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained && endedAtOnce);

@@ -1,12 +1,13 @@
 // Finds reports that look like an edit and do not say so for certain, so that no file's verdict covers them.
 
 import { editInputOf, replacementsIn, wholeContentOf } from '../../model/agents/edit-input.js';
+import { looseReplacementsIn } from '../../model/agents/loose-replacements.js';
 import { textOfCommand } from '../../model/agents/profile.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { compareEdits } from './compare-edits.js';
-import { type Edit, editsOfFiles, fileNameOf, looseReplacementsIn } from './edits.js';
+import { type Edit, editsOfFiles, fileNameOf } from './edits.js';
 import type { TurnWork } from './turn-work.js';
 
 const FILE_IN_TITLE = /[\w./-]*\w\.[a-z]\w*/gi;

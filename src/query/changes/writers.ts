@@ -5,6 +5,7 @@ import type { CallEvidence } from '../../model/run.js';
 import type { Entry, FileEntry } from '../../model/session.js';
 import { excerpt } from '../../text/text.js';
 import { type ReadCommand, readLine } from '../shell/read-line.js';
+import { baseName } from '../shell/words.js';
 import { didNothing, textsThatMayRun } from '../unseen-work.js';
 
 // Work that may touch files which no report names, and how long it lasts.
@@ -42,6 +43,15 @@ export function mayDetach(line: string): boolean {
     (!command.isGuess && DETACHING_PROGRAM.test(command.text)) ||
     command.inner.some(detaches);
   return detaches(readLine({ command: line, exitCode: undefined }));
+}
+
+/** The commands of a line that start with one of these programs. */
+export function commandsOf(line: string, programs: string[]): string[] {
+  const within = ({ text, spellings, inner }: ReadCommand): string[] => {
+    const [program] = spellings?.programs ?? [];
+    return program && programs.includes(baseName(program).text) ? [text] : inner.flatMap(within);
+  };
+  return programs.some((name) => line.includes(name)) ? within(readLine({ command: line, exitCode: undefined })) : [];
 }
 
 export function typedLineOf({ unsent }: CallEvidence): string {

@@ -1,7 +1,8 @@
 // A line may name a file from another folder than a pattern does. This only ever adds a doubt.
+
 import { resolvePath } from '../../model/paths.js';
+import { TAKE_DATA } from '../../model/program-names.js';
 import { isListed } from './options.js';
-import { TAKE_DATA } from './programs.js';
 
 const MAX_FOLDERS = 16;
 const MAX_WORDS = 8;

@@ -1,15 +1,5 @@
 // What we know of particular programs. To teach the matcher another one, add it to a table here.
 
-/** Programs whose arguments are data: never a subcommand, and never a command to run. */
-export const TAKE_DATA =
-  `: [ ag awk basename cat cd chgrp chmod chown cmp cp curl cut date declare df diff dirname du echo
-  egrep exit export false fgrep file grep hash head help info jq kill killall less ln local ls man mkdir mktemp more mv
-  pgrep pkill printenv printf ps pushd read readlink readonly realpath return rg rm rmdir sed seq set sleep sort stat
-  tail tar tee test touch tr tree true type uniq unset unzip wait wc wget whatis whereis which zip`.replace(
-    /\s+/g,
-    ' ',
-  );
-
 /** Programs whose arguments of several words are as a rule a message, or a text to search for. */
 export const TAKE_PROSE = 'ag egrep fgrep gh git grep rg';
 

@@ -1,8 +1,8 @@
 // The ways to write one simple command that all mean the same.
 import { resolvePath } from '../../model/paths.js';
-import { SHELLS } from '../../model/program-names.js';
+import { SHELLS, TAKE_DATA } from '../../model/program-names.js';
 import { isListed } from './options.js';
-import { INTERPRETER, SUBCOMMANDS, TAKE_DATA, WRAPPERS } from './programs.js';
+import { INTERPRETER, SUBCOMMANDS, WRAPPERS } from './programs.js';
 import { ANY_NAME, ANY_TEXT, baseName, edit, isComputed, join, literal, type Word } from './words.js';
 
 /** Each unknown option can add a reading. The last ones are kept, since most options that precede a word own it. */

@@ -1,5 +1,6 @@
 // Walks one simple command: what it wraps, and what it does to the shell that runs it.
 
+import { TAKE_DATA } from '../../model/program-names.js';
 import { hasComplained, mayHaveGivenUpSilently } from './failed-starts.js';
 import {
   after,
@@ -15,7 +16,6 @@ import {
   withAnyFailure,
 } from './flow.js';
 import { isListed, readShellOptions } from './options.js';
-import { TAKE_DATA } from './programs.js';
 import { addCommand, type Command, forLater, inSubshell, MAX_DEPTH, type Scope } from './scope.js';
 import { spellingsOf } from './spellings.js';
 import { baseName, isComputed, join, UNSEEN, type Word } from './words.js';

@@ -1,6 +1,6 @@
 // Finds what a command runs in its turn, such as the `git push` of `sudo git push`.
 
-import { SHELLS } from '../../model/program-names.js';
+import { SHELLS, TAKE_DATA } from '../../model/program-names.js';
 import { DEFAULT_SETTINGS, type Settings } from './flow.js';
 import { codeIn, linesInCode } from './inline-code.js';
 import { isListed, readOptions, readShellOptions } from './options.js';
@@ -12,7 +12,6 @@ import {
   type Manner,
   SSH_VALUED,
   SUBCOMMANDS,
-  TAKE_DATA,
   TAKE_LINES,
   TAKE_NAMES,
   WRAPPERS,
