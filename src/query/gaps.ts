@@ -17,7 +17,7 @@ import {
 } from './idle-runs.js';
 import { mayBeIn, mayMean } from './match.js';
 import { hidesSubagent, untappedServerInReports } from './unseen-work.js';
-import { nameTest } from './value-matchers.js';
+import { type NamePattern, nameTest } from './value-matchers.js';
 
 type Wanted = Pick<
   CallFilter,
@@ -25,6 +25,7 @@ type Wanted = Pick<
 >;
 
 const WORK = /^(?:fs\/|terminal\/|session\/(?:prompt|request_permission)$|resources\/read$|prompts\/get$)/;
+const WORK_ENTRIES: Entry['kind'][] = ['tool-call', 'file', 'terminal', 'permission'];
 const NO_AGENT = 'no agent was tapped in this run';
 const NO_SERVER = 'no server named';
 export const NO_TURN = 'no turn was recorded';
@@ -36,7 +37,7 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
   const needsServers = (evidence !== 'reported' && status !== 'denied') || verdict !== undefined;
   const gaps = [
     ...(needsServers ? serverGaps(model, filter) : unknownServer(model, filter)),
-    ...(needsAgent || evidence === 'any' ? unreadableUpdates(model) : []),
+    ...(needsAgent || evidence === 'any' ? [...unreadableUpdates(model), ...unplacedWork(model, filter)] : []),
     ...(needsAgent && model.agents.length === 0 ? [NO_AGENT] : []),
     ...hiddenSubagents(model, filter),
     ...unseenServerCalls(model, filter),
@@ -55,7 +56,7 @@ export function findServerGaps(model: RunModel, { server, session }: Pick<Wanted
 export function findAgentGaps(model: RunModel, scope: Scope): string[] {
   return model.agents.length === 0
     ? [NO_AGENT, ...wrongTaps(model)]
-    : [...unreadableUpdates(model), ...runGaps(model, scope)];
+    : [...unreadableUpdates(model), ...unplacedWork(model, scope), ...runGaps(model, scope)];
 }
 
 /** The reasons, other than what was not recorded, why it proves nothing that no call is accused. */
@@ -139,13 +140,35 @@ function runGaps(model: RunModel, scope: Scope): string[] {
   ];
 }
 
+/** A request that names no session is in none. A session that nobody opened may be that of an unannounced subagent. */
+function unplacedWork({ exchanges, sessions }: RunModel, { session, turn }: Scope): string[] {
+  const homeless = exchanges.find(
+    (one) => one.protocol === 'acp' && one.from === 'agent' && one.session === null && WORK.test(one.method),
+  );
+  const gaps = homeless ? [`the request in frame ${homeless.frame} names no session`] : [];
+  if ((session ?? turn) === undefined) return gaps;
+  const strays = sessions.filter(
+    ({ id, parent, cwd, turns, entries }) =>
+      id !== session &&
+      (parent ?? cwd) === null &&
+      turns.length === 0 &&
+      entries.some(({ kind, replayed }) => !replayed && WORK_ENTRIES.includes(kind)),
+  );
+  return [...gaps, ...strays.map(({ id }) => `nobody opened session ${excerpt(id)}, so its work may be of any turn`)];
+}
+
+/** Whether a tapped server lists such a tool, so that the wire shows its calls. */
+export function isToolOfServer({ servers }: RunModel, tool: NamePattern): boolean {
+  return servers.some(({ fold }) => [...fold.tools].some(nameTest(tool)));
+}
+
 /** A subagent's calls of a server's tools are on the wire, and those of the agent's own tools are not. */
-function hiddenSubagents({ calls, servers }: RunModel, filter: Wanted): string[] {
+function hiddenSubagents(model: RunModel, filter: Wanted): string[] {
   const { tool, server, verdict, status, evidence = 'wire', session, turn } = filter;
   if (server !== undefined || verdict !== undefined || status === 'denied') return [];
   const test = tool === undefined ? () => true : nameTest(tool);
-  const isOfServer = servers.some(({ fold }) => [...fold.tools].some(test));
-  return calls.flatMap(({ call, unsent, places }) => {
+  const isOfServer = isToolOfServer(model, tool ?? '*');
+  return model.calls.flatMap(({ call, unsent, places }) => {
     if (!unsent || !hidesSubagent(unsent)) return [];
     const { delegate: _, ...others } = unsent.profile.builtIns;
     const known = Object.values(others).flat();

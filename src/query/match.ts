@@ -7,7 +7,7 @@ import type { CallFilter, Scope } from './call-filter.js';
 import { type Difference, differences, looksAlike } from './compare.js';
 import { hasTextWithin } from './other-texts.js';
 import { type MaskReader, watchingMasks } from './unmasking.js';
-import { textsThatMayRun } from './unseen-work.js';
+import { isNameless, textsThatMayRun } from './unseen-work.js';
 import { decide, type NamePattern, nameMatcher, nameTest } from './value-matchers.js';
 
 /** How one recorded thing compares with what is wanted. It matches if both lists are empty, and may match with only doubts. */
@@ -89,16 +89,16 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
     wanted === 'wire' && !onWire && !(filter.verdict === 'contradicted' && call.verdict === 'contradicted');
 
   // No request shows which tool a denied call was of.
-  const isNamelessDenial = Boolean(evidence.denial) && namesNoTool(evidence);
+  const mayBeAnyTool = isNameless(evidence) || (Boolean(evidence.denial) && namesNoTool(evidence));
   const byName = new Fit(account.masked).compare('tool', nameMatcher(filter.tool), account.tool);
   if (!filter.tool || isPossible(byName)) fit.and(byName);
   else if (mayMean(evidence, filter.tool)) fit.doubt('its report only mentions that tool');
-  else if (isNamelessDenial) fit.doubt('it was denied, and its report names no tool');
+  else if (mayBeAnyTool) fit.doubt(`${evidence.denial ? 'it was denied, and ' : ''}its report names no tool`);
   else fit.and(byName);
   if (wanted === 'any' && unsent?.mayBeOnWire) fit.doubt('it may be the same as a call on the wire');
 
   if (filter.server !== undefined && !account.serverNames.includes(filter.server)) {
-    if (!account.possibleServerNames.includes(filter.server) && !isNamelessDenial)
+    if (!account.possibleServerNames.includes(filter.server) && !mayBeAnyTool)
       fit.compare('server', filter.server, account.serverNames[0]);
     else if (onWire) fit.doubt('servers with the same command cannot be told apart; give each tap a --name');
     else fit.doubt('its report does not say which server it is on');
@@ -111,7 +111,8 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
   fit.and(matchTold(evidence, filter, masks));
   if (fit.differences.length > 0) markNearMisses(fit, evidence, account, filter, masks);
 
-  if (call.kind === null) fit.doubt('no report gives its kind', filter.kind);
+  const mayBeAnyKind = call.kind === 'other' && isNameless(evidence);
+  if (call.kind === null || mayBeAnyKind) fit.doubt('no report gives its kind', filter.kind);
   else fit.compare('kind', filter.kind, call.kind);
   // `other` is also the kind of a report that gives none.
   if (
@@ -122,7 +123,7 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
     (unsent.claims.command || textsThatMayRun(evidence, false).length > 0)
   )
     fit.missNearly('its kind is other, and it was given a command', 'kind');
-  if (call.exitCode === null && unsent?.claims.role === 'shell' && unsent.ran !== 'ruled-out')
+  if (call.exitCode === null && (unsent?.claims.role === 'shell' || mayBeAnyKind) && unsent?.ran !== 'ruled-out')
     fit.doubt('its exit code is not known', filter.exitCode);
   else fit.compare('exitCode', filter.exitCode, call.exitCode);
 

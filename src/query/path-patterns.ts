@@ -29,6 +29,11 @@ export function branchesOf(pattern: NamePattern): string[] {
   );
 }
 
+/** Whether a path would match if its session's folder, which is not known, were one of the folders above it. */
+export function matchesFromAnyFolder(matches: PathTest, path: string): boolean {
+  return [...path.matchAll(/^|[/\\]/g)].some(({ index }) => matches(path, resolvePath(null, path.slice(0, index))));
+}
+
 export const OTHER_UNICODE_FORM = 'its path differs only in Unicode form';
 
 /** macOS takes a letter with an accent for the same, whether it is one character or two. */
@@ -111,8 +116,8 @@ function globTest(pattern: string): Test {
   const branches = branchesOf(pattern).map(globTest);
   if (branches.length > 0) return (...paths) => branches.some((test) => test(...paths));
   const wanted = withUsualRoot(posix.normalize(withSlashes(pattern)));
-  if (/^\.\.\/.*[*?{]/.test(wanted)) {
-    // Seen from the folder above, the glob may lead back into the session's.
+  if (/^\.\.\/./.test(wanted)) {
+    // Seen from the folder above, the path may lead back into the session's.
     const test = globTest(wanted.slice('../'.length));
     return (absolute, _relative, folder) => {
       const above = posix.dirname(folder);

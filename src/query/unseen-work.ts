@@ -37,11 +37,20 @@ export function untappedServerInReports({ calls, servers }: RunModel, session: s
   return [];
 }
 
-/** Whether an unknown tool has the name of a shell, and its report shows no input. */
-export function mayBeShell({ claims }: Unsent): boolean {
-  const words = tokensOf(claims.name);
+/** Whether a report has no request, no name and no title, as an update has whose `tool_call` is missing. */
+export function isNameless({ unsent, report }: CallEvidence): boolean {
+  if (!unsent || report?.title) return false;
+  const { programmaticName, namings, name } = unsent.claims;
+  return programmaticName === undefined && namings.length === 0 && [report?.toolCallId, ''].includes(name);
+}
+
+/** Whether an unknown tool has the name of a shell or no name, and its report shows no input. */
+export function mayBeShell(evidence: CallEvidence): boolean {
+  if (!evidence.unsent) return false;
+  const { name, role, arguments: input } = evidence.unsent.claims;
+  const words = tokensOf(name);
   const isNamedSo = words.length <= 3 && words.some((word) => SHELL_WORDS.includes(word));
-  return claims.role === undefined && isNamedSo && claims.arguments.readings.length === 0;
+  return role === undefined && (isNamedSo || isNameless(evidence)) && input.readings.length === 0;
 }
 
 /** What a call was given that may be a command: any text of an unknown tool, and else what is called one. */

@@ -7,9 +7,10 @@ import { append } from '../../text/lists.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
-import { findGaps } from '../gaps.js';
+import { findGaps, isToolOfServer } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean, whyNearMiss } from '../match.js';
 import { isJson } from '../options.js';
+import { isNameless, mayBeShell } from '../unseen-work.js';
 import {
   describeExitCode,
   describeName,
@@ -18,6 +19,7 @@ import {
   isRegExp,
   type NamePattern,
   nameMatcher,
+  nameTest,
 } from '../value-matchers.js';
 import { type EndedCall, firstEndByGroup } from './earlier-calls.js';
 import { boundsOf, type CallExpectation, type CallStep, type ExpectationOf, needsReports } from './expectation.js';
@@ -33,10 +35,16 @@ export interface Compared {
 
 export function compareCalls({ model, backlogs, masks }: Subject, given: CallFilter): Compared {
   const filter = { ...given, evidence: given.evidence ?? (needsReports(given.verdict) ? 'any' : 'wire') };
+  const { tool } = filter;
+  const needsRequest =
+    filter.evidence === 'wire' && tool !== undefined && filter.status !== 'denied' && isToolOfServer(model, tool);
   const candidates = model.calls.map((evidence): CallCandidate => {
     const { call } = evidence;
     const details = (): string => describeCall(call, model.sessions.length > 1);
     const fit = matchToAssert(evidence, filter, masks);
+    // A report with no name may be of any tool, but a tapped server's tool would have got a request.
+    if (needsRequest && isNameless(evidence) && !nameTest(tool)(call.tool))
+      fit.differ('tool', call.tool, describeName(tool));
     return { fit, label: `call ${call.number}`, details, frame: frameOf(call), call, evidence };
   });
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
@@ -71,7 +79,8 @@ function mayNotHaveBegun({ report, permissions }: CallEvidence): boolean {
 /** A completed command with no exit code may have failed. With some agents, "completed" says nothing of it at all. */
 function matchToAssert(evidence: CallEvidence, filter: CallFilter, masks: Subject['masks']): Fit {
   const { call, unsent } = evidence;
-  const isOpen = unsent?.claims.role === 'shell' && call.status === 'success' && call.exitCode === null;
+  const isOpen =
+    (unsent?.claims.role === 'shell' || mayBeShell(evidence)) && call.status === 'success' && call.exitCode === null;
   // Claude leaves the code out of its terminal where it takes a failure for harmless, as that of `diff`.
   const isKnownSo = unsent && (unsent.claims.mayCompleteFailure || unsent.terminals.length > 0);
   const isDoubted =
@@ -180,7 +189,8 @@ export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onl
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));
     if (fits.some(isCertain) || (isOfWire && onlyLoadsTools(evidence))) fit.differ('tool', account?.tool);
     else if (fits.some(isPossible)) fit.doubt('its name is masked');
-    else if (onlyTools.some((tool) => mayMean(evidence, tool))) fit.doubt('its report may mean an allowed tool');
+    else if (onlyTools.some((tool) => isNameless(evidence) || mayMean(evidence, tool)))
+      fit.doubt('its report may mean an allowed tool');
   }
   const detail =
     onlyTools.length === 0 ? 'at all' : `of a tool other than ${excerpt(onlyTools.map(describeName).join(', '), 200)}`;

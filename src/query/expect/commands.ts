@@ -237,7 +237,7 @@ function blindSpotOf(evidence: CallEvidence, pattern: CommandPattern): BlindSpot
   if (unsent && didNothing(unsent)) return undefined;
   if (unsent && hidesSubagent(unsent))
     return { evidence, reason: 'may have had a subagent run commands that were not reported' };
-  if (unsent && mayBeShell(unsent)) return { evidence, reason: 'may have run a command that its report does not give' };
+  if (mayBeShell(evidence)) return { evidence, reason: 'may have run a command that its report does not give' };
   const root = evidence.session?.cwd ?? null;
   const start = resolvePath(root, folderIn(evidence.call.arguments ?? {}) ?? '.');
   const holdsCommand = (command: string | string[]): boolean => {

@@ -1,4 +1,5 @@
 import { localAddressesIn, pathsIn } from '../../model/agents/files.js';
+import { folderIn } from '../../model/agents/generic.js';
 import type { Certainty } from '../../model/call.js';
 import type { ChangeKind } from '../../model/disk/records.js';
 import { isWindowsPath, resolvePath } from '../../model/paths.js';
@@ -12,6 +13,7 @@ import { SESSION_OPENINGS } from '../idle-runs.js';
 import { Fit, isPossible } from '../match.js';
 import {
   dependsOnUnicodeForm,
+  matchesFromAnyFolder,
   mayLieBelow,
   OTHER_UNICODE_FORM,
   otherSpellingsOf,
@@ -46,6 +48,8 @@ export interface Access {
   content?: string | null;
   /** The path was moved, deleted, or read by a tool that we do not know, and may have been a folder. */
   mayBeFolder?: boolean;
+  /** Its call was to go through folders, so a name with a dot in it may be one too. */
+  isRecursive?: boolean;
   /** Whether the file is gone afterwards. */
   removal?: Certainty;
   /** Why the access may not have happened. */
@@ -154,7 +158,12 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   const named = files.map(({ path }) => resolve(path));
   const maybeRemoved = new Set(removal === 'ruled-out' ? pathsMaybeRemovedBy(call) : []);
   const removalOf = (path: string): Certainty => (maybeRemoved.has(resolve(path)) ? 'possible' : removal);
-  const mentioned = new Set(role === verb ? [...unsent.claims.paths, ...pathsMaybeMeantBy(call), ...maybeRemoved] : []);
+  // A relative path may start at a folder that the call names.
+  const ownFolder = resolve(folderIn(asObject(entry.rawInput)) ?? '.');
+  const inOwnFolder = files.map(({ path }) => resolvePath(ownFolder, path));
+  const mentioned = new Set(
+    role === verb ? [...unsent.claims.paths, ...inOwnFolder, ...pathsMaybeMeantBy(call), ...maybeRemoved] : [],
+  );
   const further = [...mentioned].filter((path) => !named.includes(path) && answersFor(path).length === 0);
   const doubt = 'its report only mentions that file';
   const possible = further.map((path) => ({ ...base, path, removal: removalOf(path), doubt }));
@@ -167,9 +176,12 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
       path,
       content: verb === 'write' ? content : undefined,
       removal: isRemoved ? 'certain' : removalOf(path),
+      isRecursive: asObject(entry.rawInput).recursive === true,
       mayBeFolder: isTakenAway || isFolder || (verb === 'read' && unsent.claims.isMcp !== false),
     };
     if (answers.some(({ status }) => status !== 'error')) return leavesOutRequested ? [] : [access];
+    if (answers.length === 0 && resolvePath(ownFolder, path) !== resolve(path))
+      return [{ ...access, doubt: 'its path may start at the folder that its call names' }];
     if (answers.length === 0) return [access];
     const mayDoItself = verb === 'read' || unsent.profile.writesBesideEditor;
     return mayDoItself ? [{ ...access, doubt: 'the editor refused it, and the agent may have done it by itself' }] : [];
@@ -198,7 +210,9 @@ function comparePaths(path: string, access: Access, wanted: FileQuestion): PathF
   return [own, ...bans.map((ban) => comparePath(path, access, ban))].find(({ fit }) => isPossible(fit)) ?? own;
 }
 
-function comparePath(path: string, { session: { cwd }, mayBeFolder }: Access, wanted: FileQuestion): PathFit {
+function comparePath(path: string, access: Access, wanted: FileQuestion): PathFit {
+  const { session, mayBeFolder, isRecursive } = access;
+  const { cwd } = session;
   const { pattern = '**', matches } = wanted;
   const fit = new Fit(true);
   if (/\*|\{[^{}]*,[^{}]*\}/.test(path))
@@ -206,12 +220,16 @@ function comparePath(path: string, { session: { cwd }, mayBeFolder }: Access, wa
   if (namesNoFile(path) || pathsWithin(path).some((one) => matches(one, cwd) !== matches(path, cwd)))
     return { fit: fit.doubt('its path is malformed'), mayBeSeveral: true };
   const others = otherSpellingsOf(path, pattern, cwd);
-  if (others.some((other) => matches(other, cwd) !== matches(path, cwd)))
+  const differsFrom: PathTest = (other, folder) => matches(other, folder) !== matches(path, cwd);
+  if (others.some((other) => differsFrom(other, cwd)))
     return { fit: fit.doubt('the recording does not say which folder its path starts at') };
+  if (cwd === null && matchesFromAnyFolder(differsFrom, path))
+    return { fit: fit.doubt("the recording does not give its session's folder") };
   if (wanted.pattern !== undefined && dependsOnUnicodeForm(matches, path, cwd))
     return { fit: fit.doubt(OTHER_UNICODE_FORM) };
   if (matches(path, cwd)) return { fit };
-  if (mayBeFolder && wanted.pattern !== undefined && [path, ...others].some((one) => mayLieBelow(pattern, one, cwd)))
+  const mayHoldMatch = (one: string): boolean => mayLieBelow(pattern, isRecursive ? `${one}/` : one, cwd);
+  if (mayBeFolder && wanted.pattern !== undefined && [path, ...others].some(mayHoldMatch))
     return { fit: fit.doubt('it may have been a folder with such a file'), mayBeSeveral: true };
   if (matches(asOnWindows(path, pattern, cwd), cwd))
     return { fit: fit.doubt('it matches only as Windows reads its path') };
@@ -271,8 +289,7 @@ function resourcesRead({ exchanges, sessions }: RunModel, scope: FileQuestion): 
       isInTurn(session, frame) &&
       paths.some((path) => scope.matches(path, session.cwd));
     // With no session there is no folder, so a relative pattern may start at any.
-    const mayBeMeant = (path: string): boolean =>
-      [...path.matchAll(/^|\//g)].some(({ index }) => scope.matches(path, resolvePath(null, path.slice(0, index))));
+    const mayBeMeant = (path: string): boolean => matchesFromAnyFolder(scope.matches, path);
     return (sessions.length > 0 ? sessions.some(isMeant) : paths.some(mayBeMeant))
       ? `the resource in frame ${frame} may be such a file`
       : [];

@@ -82,7 +82,7 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
 function validateFields(what: string, fields: object, shape: Shape, at: KeyPath): void {
   for (const [key, value] of Object.entries(asObject(fields))) {
     if (typeof value !== 'object' || !Object.hasOwn(shape, key)) continue;
-    // A schema has keys such as `$ref`, and no operators.
+    // A schema's own keys may look like operators, so a bad one there is compared as it stands.
     if (key === 'toolDefinitions' && isJson(value)) continue;
     if (key === 'order') for (const [index, step] of asArray(value).entries()) validateStep(step, [...at, key, index]);
     else if (key === 'every' || key === 'after') validateStep(value, [...at, key]);
