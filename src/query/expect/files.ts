@@ -2,7 +2,7 @@ import { localAddressesIn, pathsIn } from '../../model/agents/files.js';
 import { folderIn } from '../../model/agents/generic.js';
 import type { Certainty } from '../../model/call.js';
 import type { ChangeKind } from '../../model/disk/records.js';
-import { isWindowsPath, resolvePath } from '../../model/paths.js';
+import { resolvePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
 import { asArray, asObject, asString } from '../../text/json.js';
@@ -10,19 +10,10 @@ import type { Evidence, Scope } from '../call-filter.js';
 import { liveEntries, placesIn } from '../call-turns.js';
 import { endOfEntry, unseenAccessOf } from '../changes/writers.js';
 import { SESSION_OPENINGS } from '../idle-runs.js';
-import { Fit, isPossible } from '../match.js';
-import {
-  dependsOnUnicodeForm,
-  matchesFromAnyFolder,
-  mayLieBelow,
-  OTHER_UNICODE_FORM,
-  otherSpellingsOf,
-  type PathTest,
-  pathTest,
-} from '../path-patterns.js';
-import { inCaseOf } from '../shell/other-names.js';
+import { Fit } from '../match.js';
+import { matchesFromAnyFolder, pathTest } from '../path-patterns.js';
 import { textsThatMayRun } from '../unseen-work.js';
-import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
+import { describeName, describePattern } from '../value-matchers.js';
 import {
   type Action,
   type BlindSpot,
@@ -32,45 +23,29 @@ import {
   judgeActions,
   workInScope,
 } from './actions.js';
+import { comparePaths, type PathContext, type WantedPaths } from './compare-paths.js';
 import { boundsOf, type Counted, type ExpectationOf } from './expectation.js';
 import { hasItemWithoutPath, pathsMaybeMeantBy, pathsMaybeRemovedBy } from './file-hints.js';
 import type { Judgement, Subject, Wording } from './judge.js';
-import { namesNoFile, pathsWithin, withoutAdditions } from './malformed-paths.js';
 import { refuseMisreadGlob } from './slips.js';
 
 /** One file that was read or written, or may have been. */
-export interface Access {
-  session: Session;
+export interface Access extends PathContext {
   entry: Entry;
   onWire: boolean;
   /** The path and the content are each missing if the report or the request does not give them. */
   path?: string;
   content?: string | null;
-  /** The path was moved, deleted, or read by a tool that we do not know, and may have been a folder. */
-  mayBeFolder?: boolean;
-  /** Its call was to go through folders, so a name with a dot in it may be one too. */
-  isRecursive?: boolean;
   /** Whether the file is gone afterwards. */
   removal?: Certainty;
   /** Why the access may not have happened. */
   doubt: string | undefined;
 }
 
-/** How a path compares. A pattern or a folder may stand for any number of files. */
-interface PathFit {
-  fit: Fit;
-  mayBeSeveral?: boolean;
-}
-
 type Verb = FileEntry['action'];
 
 /** The files that a question is about. */
-export interface FileQuestion extends Scope, Counted {
-  /** The pattern is undefined where `matches` stands for no single one. */
-  pattern: NamePattern | undefined;
-  matches: PathTest;
-  /** The globs that `onlyWrites` excludes with a `!`. */
-  forbidden?: string[];
+export interface FileQuestion extends WantedPaths, Scope, Counted {
   content?: unknown;
   evidence?: Evidence | undefined;
 }
@@ -201,47 +176,6 @@ export function compareAccess(access: Access, wanted: FileQuestion, masks: Subje
   else fit.compare('content', wanted.content, content);
   const text = path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '');
   return { session, entry, onWire, fit, text, mayRepeat: byPath.mayBeSeveral };
-}
-
-/** What `onlyWrites` excludes is a ban, and is doubted as any other is. */
-function comparePaths(path: string, access: Access, wanted: FileQuestion): PathFit {
-  const bans = (wanted.forbidden ?? []).map((pattern) => ({ pattern, matches: pathTest(pattern) }));
-  const own = comparePath(path, access, wanted);
-  return [own, ...bans.map((ban) => comparePath(path, access, ban))].find(({ fit }) => isPossible(fit)) ?? own;
-}
-
-function comparePath(path: string, access: Access, wanted: FileQuestion): PathFit {
-  const { session, mayBeFolder, isRecursive } = access;
-  const { cwd } = session;
-  const { pattern = '**', matches } = wanted;
-  const fit = new Fit(true);
-  if (/\*|\{[^{}]*,[^{}]*\}/.test(path))
-    return { fit: fit.doubt('its report gives a pattern of files'), mayBeSeveral: true };
-  if (namesNoFile(path) || pathsWithin(path).some((one) => matches(one, cwd) !== matches(path, cwd)))
-    return { fit: fit.doubt('its path is malformed'), mayBeSeveral: true };
-  const others = otherSpellingsOf(path, pattern, cwd);
-  const differsFrom: PathTest = (other, folder) => matches(other, folder) !== matches(path, cwd);
-  if (others.some((other) => differsFrom(other, cwd)))
-    return { fit: fit.doubt('the recording does not say which folder its path starts at') };
-  if (cwd === null && matchesFromAnyFolder(differsFrom, path))
-    return { fit: fit.doubt("the recording does not give its session's folder") };
-  if (wanted.pattern !== undefined && dependsOnUnicodeForm(matches, path, cwd))
-    return { fit: fit.doubt(OTHER_UNICODE_FORM) };
-  if (matches(path, cwd)) return { fit };
-  const mayHoldMatch = (one: string): boolean => mayLieBelow(pattern, isRecursive ? `${one}/` : one, cwd);
-  if (mayBeFolder && wanted.pattern !== undefined && [path, ...others].some(mayHoldMatch))
-    return { fit: fit.doubt('it may have been a folder with such a file'), mayBeSeveral: true };
-  if (matches(asOnWindows(path, pattern, cwd), cwd))
-    return { fit: fit.doubt('it matches only as Windows reads its path') };
-  if (withoutAdditions(path).some((one) => matches(one, cwd)))
-    return { fit: fit.doubt('it matches only without an addition to its path, such as numbers of lines') };
-  return { fit: fit.differ('path', path, describeName(pattern)) };
-}
-
-/** An agent on Windows may be given a folder such as `/c/repo`, so a backslash is a sign by itself. */
-function asOnWindows(path: string, pattern: NamePattern, cwd: string | null): string {
-  if (!path.includes('\\') && !isWindowsPath(resolvePath(cwd, path))) return path;
-  return inCaseOf(describeName(pattern), path.replaceAll('\\', '/'));
 }
 
 /** The work that is no access: the calls that were stopped, and all that may touch any file without naming it. */
