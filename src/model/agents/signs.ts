@@ -33,7 +33,11 @@ export function mayCarryErrorFlag(report: Report): boolean {
 /** The fields of a report may repeat each other, so only the one with the most flags counts. */
 export function countErrorFlags({ entry, metas }: Report): number {
   const fields = [entry.rawOutput, reportedText(entry), metas];
-  return Math.max(...fields.map((field) => stringifyJson(field ?? null).match(ERROR_FLAG)?.length ?? 0));
+  return Math.max(...fields.map(countErrorFlagsIn));
+}
+
+export function countErrorFlagsIn(value: unknown): number {
+  return stringifyJson(value ?? null).match(ERROR_FLAG)?.length ?? 0;
 }
 
 /** Whether the command has written to its terminal or its stdout. */

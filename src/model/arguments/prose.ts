@@ -33,7 +33,7 @@ interface Pair {
 const PAIR = /(?:^\(|, ?)"?([\w$@.-]+)"?(?:: ?|=)/g;
 const PAIR_WITH_EQUALS = /(?:^\(|[,;&] ?| )"?([\w.-]+)"?=/g;
 /** What stands for a value and says nothing of it, such as `[2 items]`. */
-const PLACEHOLDER = /^(?:<[^<>]*>|[[{(](?:\d+ \w+|(?:object|array)\b.*)[\]})])$/i;
+export const PLACEHOLDER = /^(?:<[^<>]*>|[[{(](?:\d+ \w+|(?:object|array)\b.*)[\]})])$/i;
 const MAX_PAIRS = 100;
 
 export function readProse(text: string, omits: RegExp | undefined): Prose {

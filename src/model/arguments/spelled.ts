@@ -5,18 +5,24 @@ import { attempt } from '../../text/errors.js';
 import { asObject, type JsonObject, spell } from '../../text/json.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import { plainWordsOf, tokensOf } from '../../text/words.js';
+import { PLACEHOLDER } from './prose.js';
 import { CUT_SHORT, type Disagreement, defaultOf, disagreementsOf, mayBeEqual } from './values.js';
 
 interface Binding {
   name: string;
+  /** The name with the marks that bind it, and with a bracket that opens just before it. */
+  sign: string;
   /** The text up to the next binding. */
   value: string;
   /** All text that follows the name, since a value can itself hold what looks like a binding. */
   rest: string;
 }
 
-const IN_INPUT = /(?<![\w./-])(?:--([\w-]{1,64})[=\s]|<(\w{1,64})>|([a-z_][\w.-]{0,63})["']? ?(?:=>?|:(?!\/\/)))\s*/gi;
-/** A colon in a title is as a rule only punctuation, unless it follows several of the arguments' names. */
+const AS_OPTION = /--([\w-]{1,64})[=\s]/;
+const AS_TAG = /<(?:\w{1,64} name=["'])?(\w{1,64})["']?>/;
+/** The name may be in quotes, or bold. */
+const AS_KEY = /(?:["'`](?=[\w.-]{1,64}["'`])|\*\*)?([a-z_][\w.-]{0,63})(?:["'`]|\*\*)? ?(?:=>?|:(?!\/\/)(?:\*\* )?)/;
+const IN_INPUT = new RegExp(String.raw`(?<![\w./-])(?:${AS_OPTION.source}|${AS_TAG.source}|${AS_KEY.source})\s*`, 'gi');
 const IN_TITLE = /(?<![\w./-])([a-z_][\w.-]{0,63})=/gi;
 const WORD = /^-?[\p{L}\p{N}_]+(?:[./@-][\p{L}\p{N}_]+)*$/u;
 const MAX_BINDINGS = 200;
@@ -43,9 +49,24 @@ export function compareSpelledInput(input: unknown, onWire: JsonObject, schema: 
 
 /** A title may leave arguments out, and have words of its own after them, so none of its differences is certain. */
 export function compareSpelledTitle(title: string, onWire: JsonObject): Disagreement[] | undefined {
-  const withColons = bindingsIn(title, IN_INPUT);
-  const isList = Object.keys(onWire).filter((key) => bindingsOf(key, withColons).length > 0).length > 1;
-  return compareBindings(isList ? withColons : bindingsIn(title, IN_TITLE), onWire, true);
+  const all = bindingsIn(title, IN_INPUT);
+  const bound = Object.entries(onWire).filter(([key]) => bindingsOf(key, all).length > 0);
+  if (bound.length > 1) return compareBindings(all, onWire, true);
+  const isMeant = bound.some(([key, wire]) => bindingsOf(key, all).some((one) => standsAlone(one, wire, onWire)));
+  return (
+    compareBindings(bindingsIn(title, IN_TITLE), onWire, true) ??
+    (isMeant ? compareBindings(all, onWire, true) : undefined)
+  );
+}
+
+/**
+ * Whether a title's only binding gives an argument. A colon after a bare word is as a rule punctuation, unless a value
+ * of the argument's type follows. The title may also quote another argument that has the binding in it.
+ */
+function standsAlone({ sign, value }: Binding, wire: unknown, onWire: JsonObject): boolean {
+  const hasItsType = typeof wire !== 'string' && typeof parseIfPossible(value.replace(/ [(|[].*/s, '')) === typeof wire;
+  const isQuoted = Object.values(onWire).some((other) => spell(other).includes(sign.trim()));
+  return !isQuoted && (hasItsType || !/^[\w.-]+ ?:/.test(sign));
 }
 
 export function namesSpelledIn(input: unknown): string[] {
@@ -76,22 +97,37 @@ function isOtherWord({ reported, wire }: Disagreement): boolean {
   return isComparable && WORD.test(said) && WORD.test(sent) && differs;
 }
 
-function shows({ value, rest }: Binding, wire: unknown, mayGoOn: boolean): boolean {
+function shows({ sign, value, rest }: Binding, wire: unknown, mayGoOn: boolean): boolean {
   const decoded = attempt(() => decodeURIComponent(value.replaceAll('+', ' ')));
   if (wire === null) return /^(null|none|nil|)$/i.test(value);
+  // An option that is a switch has no value of its own.
+  if (wire === true && /^\W?--\S+\s/.test(sign) && !/^(false|no|off|0)\b/i.test(value)) return true;
   if (mayBeEqual(value, wire) || mayBeEqual(decoded ?? value, wire)) return true;
   const sent = spell(wire);
   const unquoted = rest.replace(/^["'`]/, '');
   const after = unquoted.startsWith(sent) ? unquoted.slice(sent.length) : undefined;
-  if (after !== undefined && /^($|[\s"'`,;&<)}\]])/.test(after) && (mayGoOn || value.length <= sent.length))
-    return true;
+  // A value in quotes ends with them, and a number does not end at the comma of its thousands.
+  const end = unquoted === rest ? /^($|[\s"'`;&<)}\]]|,(?!\d{3}\b))/ : /^($|["'`])/;
+  if (after !== undefined && end.test(after) && (mayGoOn || value.length <= sent.length)) return true;
+  if (mayGoOn && standsFor(value, rest, wire)) return true;
   if (typeof wire !== 'object' && !/[\n\t"'\\<>&]/.test(sent)) return false;
   // Each agent spells lists, objects and escapes in its own way.
-  const unescapedTokensOf = (text: string): string[] => tokensOf(text.replace(/\\+[nrt]|&\w+;/g, ' '));
   const words = unescapedTokensOf(sent);
   const given = unescapedTokensOf(rest).slice(0, words.length);
   const ordered = (list: string[]): string => (typeof wire === 'string' ? list : list.toSorted()).join(' ');
   return ordered(given) === ordered(words) && (mayGoOn || unescapedTokensOf(value).length <= words.length);
+}
+
+/** A title may give a placeholder for a value, or be cut short within it, with a mark or before its closing quote. */
+function standsFor(value: string, rest: string, wire: unknown): boolean {
+  if (PLACEHOLDER.test(typeof wire === 'object' && /^\d/.test(value) ? `[${value}]` : value)) return true;
+  const start = rest.replace(CUT_SHORT, '');
+  const isCut = start !== rest || /^"[^"]*$/.test(rest);
+  return isCut && unescapedTokensOf(spell(wire)).join(' ').startsWith(unescapedTokensOf(start).join(' '));
+}
+
+function unescapedTokensOf(text: string): string[] {
+  return tokensOf(text.replace(/\\+[nrt]|&\w+;/g, ' '));
 }
 
 function bindingsOf(key: string, bindings: Binding[]): Binding[] {
@@ -106,8 +142,10 @@ function bindingsIn(text: string, pattern: RegExp): Binding[] {
   return starts.slice(0, MAX_BINDINGS).map(({ 0: sign, 1: flag, 2: tag, 3: key, index }, at) => {
     const rest = text.slice(index + sign.length);
     const own = text.slice(index + sign.length, starts[at + 1]?.index).trim();
-    const value = /^(["'`])(.*?)\1(?=$|[\s,;&)}])/s.exec(own)?.[2] ?? own.replace(/<\/.*|\s*[,;&)]\s*["']?$/s, '');
-    return { name: flag ?? tag ?? key ?? '', value, rest };
+    const bare = own.replace(/<\/.*|\s*[,;&)]\s*["']?$/s, '').replace(/^([^[\]{}]+)[\]}]$/, '$1');
+    const value = /^(["'`])(.*?)\1(?=$|[\s,;&)}\]])/s.exec(own)?.[2] ?? bare.trim();
+    const bracket = /[[{] ?$/.exec(text.slice(Math.max(0, index - 2), index))?.[0] ?? '';
+    return { name: flag ?? tag ?? key ?? '', sign: bracket + sign, value, rest };
   });
 }
 

@@ -91,16 +91,15 @@ function compareTitleArgument({ agent, report }: ReportedCall, { args, mcp }: Wi
   return isOtherForm ? undefined : [{ path: `arguments.${key}`, reported: title, wire, isUncertain: true }];
 }
 
-/**
- * Compares an input that has none of the wire's names: by the names in the title, or else by the order of the values.
- */
+/** Compares an input that has none of the wire's names by the order of its values, and the title by its names. */
 function compareUnnamed(
   input: unknown,
   title: string,
   { mcp, server, args, schema }: WireCall,
 ): Disagreement[] | undefined {
   const sent = { tool: mcp.tool, serverNames: server.names, onWire: args, schema };
-  return compareSpelledTitle(title, args) ?? comparePositional(input, title, sent);
+  const byNames = compareSpelledTitle(title, args);
+  return byNames ? [...byNames, ...(comparePositional(input, '', sent) ?? [])] : comparePositional(input, title, sent);
 }
 
 /** Whether a title gives an argument another value. It may leave arguments out, and shorten a text, a list or a path. */

@@ -26,7 +26,7 @@ const PRELUDES = [
   /(\/usr\/bin\/)?(eval|exec|nohup|time|nice( -n \d+)?|stdbuf( -[ioe]\w+)+) /,
   /(\S*\/)?(busy|toy)box /,
   /(cd|set|export) [^;&|>]*(2?> ?\/dev\/null ?)?(;|&&) /,
-  /\w+=[^\s;&|]* /,
+  /\w+=[^\s;&|>]* /,
   /\( ?|\{ /,
 ];
 const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;

@@ -2,7 +2,7 @@ import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
 import { keyOfArguments } from '../agents/arguments.js';
 import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
-import { mayCarryErrorFlag } from '../agents/signs.js';
+import { countErrorFlags, countErrorFlagsIn, mayCarryErrorFlag } from '../agents/signs.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import { valuesOfProse } from '../arguments/prose.js';
 import {
@@ -117,7 +117,8 @@ function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
   const members = metas.flatMap(membersOf).flatMap((member) => [member, ...membersOf(member[1])]);
   const inMeta = members.filter(([key]) => ARGUMENTS_KEY.test(key)).map(([, value]) => value);
   const shown = [text, ...inMeta].map((one) => asValues(one) ?? {}).filter((values) => sharesKeys(values, wire));
-  return shown.length > 0 && shown.every((values) => differencesFrom(wire, values).length > 0);
+  if (shown.length > 0) return shown.every((values) => differencesFrom(wire, values).length > 0);
+  return text !== undefined && titleDiffers(text, wire);
 }
 
 /** One field of a report may fit the request while another does not. A gateway's tool takes another's name as an argument. */
@@ -219,6 +220,10 @@ function hasOtherName(reported: ReportedCall): boolean {
 
 function doubtOfSuccess({ claims, report }: ReportedCall, mcp: McpCall): string | undefined {
   if (mcp.ambiguous) return 'its response cannot be told from that of another request';
+  // A server may spell the flag out in its error's text too, and an agent that passes that text on has not read it.
+  const spelledFlags = countErrorFlagsIn([mcp.error, { ...asObject(mcp.result), isError: undefined }]);
+  if (mcp.status === 'error' && spelledFlags > 0 && countErrorFlags(report) <= spelledFlags)
+    return "its error flag may be only a part of the error's text";
   // An agent may close a call that it gave up in any way, but only then, and it has no result to give for it.
   const cancel = mcp.endFrame ?? 0;
   const isMadeUp =

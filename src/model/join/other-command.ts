@@ -23,6 +23,7 @@ export function otherCommandOf(reported: ReportedCall, mayHaveStopped: boolean):
     isSplit ||
     repeatsSuccess(reported, line) ||
     goesOnAfterFailure(terminals, line) ||
+    forgetsFolder(terminals, report.session.cwd) ||
     (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
   )
     return { path: 'command', reported: line, wire: ran.join('\n') };
@@ -59,6 +60,19 @@ function goesOnAfterFailure(terminals: TerminalEntry[], line: string): boolean {
     const isLeftFailed = Boolean(exitCode || signal) && next !== undefined && coreOf(next.command) !== coreOf(command);
     // An agent may start the whole list again.
     return isLeftFailed && operatorAfter(command, line) === '&&' && !runsOnly(next.command, first);
+  });
+}
+
+/** A `cd` ends with its terminal, so the next command of a split list must be given that folder again. */
+function forgetsFolder(terminals: TerminalEntry[], cwd: string | null): boolean {
+  const startOf = (one: TerminalEntry): string => resolvePath(cwd, one.cwd ?? '.');
+  return terminals.some((one, index) => {
+    const [next, folder] = [terminals[index + 1], /^cd ([^;&|]+)$/.exec(coreOf(one.command))?.[1]];
+    if (!next || folder === undefined || one.exitCode || one.error) return false;
+    const entered = folderEnteredBefore(next.command, coreOf(next.command)) ?? '.';
+    // Only a shell knows what a variable or `~` stands for.
+    if (/^~|[$%]/.test(folder)) return entered === '.' && startOf(next) === startOf(one);
+    return resolvePath(startOf(next), entered) !== resolvePath(startOf(one), folder);
   });
 }
 
