@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { runOfTurn, shown } from '../support/conversations.js';
+import { FAILED, runOfTurn, shown } from '../support/conversations.js';
 import { textResult } from '../support/recordings.js';
 
 // One argument, one flag or one `cd` may be all that tells a true report from a false one.
@@ -46,6 +46,25 @@ describe('an argument', () => {
     [{ content: shown('path: a.ts') }, { path: '/work/a.ts' }, 'pass'],
   ])('of %j that is sent as %j: %s', async (fields, sent, outcome) =>
     expect(await outcomeOfPair(fields, sent)).toBe(outcome),
+  );
+});
+
+describe('a later update', () => {
+  test.each([
+    ['empties the input', { rawInput: { kg: 2 } }, { rawInput: {} }, 'fail'],
+    ['shortens the title', titled('kg=2'), titled(''), 'cannot-tell'],
+  ])('that %s takes back no argument', async (_, start, ending, outcome) => {
+    const outcomeWith = (kg) => outcomeOf((c) => c.begin('a', start).send('quote', { kg }).finishWith('a', ending));
+    expect(await outcomeWith(2)).toBe('pass');
+    expect(await outcomeWith(3)).toBe(outcome);
+  });
+
+  test.each([
+    ['was never sent', (c) => c, 'cannot-tell'],
+    ['failed', (c) => c.send('quote', {}, FAILED), 'cannot-tell'],
+    ['succeeded', (c) => c.send('quote'), 'pass'],
+  ])('that reopens a completed call which %s', async (_, work, outcome) =>
+    expect(await outcomeOf((c) => work(c.begin('a')).finish('a').finish('a', 'in_progress'))).toBe(outcome),
   );
 });
 

@@ -46,6 +46,8 @@ export interface Report {
   earlierOutputs: { frame: number; outputs: unknown[] }[];
   /** The call was begun again after its end, or with another input, so its id may be that of several calls. */
   mayBeSeveral?: boolean;
+  /** The call was `completed`, and a later update gave it a status that is not final. */
+  isReopened?: boolean;
   masked: boolean;
 }
 
@@ -93,6 +95,7 @@ export class Reports {
     noteStreamed(report, asObject(fields._meta));
 
     const isFinal = FINAL_STATUSES.includes(entry.status);
+    report.isReopened = !isFinal && (earlierStatus === 'completed' || report.isReopened === true);
     if (report.endFrame === null) report.endedAfterCancel = report.cancelAsked || (report.turn?.cancelled ?? false);
     report.endFrame = isFinal ? (report.endFrame ?? number) : null;
     entry.endedAt = isFinal ? (entry.endedAt ?? at) : null;

@@ -28,7 +28,8 @@ export function argumentsOf(
   tool: ToolName | undefined,
 ): ReportedArguments {
   const isKnownForm = tool !== undefined;
-  const { rawInput } = report.entry;
+  // An update that empties the input takes back nothing of what it had.
+  const rawInput = [...report.inputs, report.entry.rawInput].findLast((one) => one && spell(one) !== '{}');
   const [only, ...others] = [rawInput].flat();
   const read = isKnownForm ? asValues : asArguments;
   const single = others.length === 0 ? asValues(only) : undefined;

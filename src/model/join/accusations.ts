@@ -22,7 +22,7 @@ import { misreportedText } from './results/other-text.js';
 import {
   argumentKeyOf,
   type Circumstances,
-  hasUnknownStatus,
+  hasUnclearStatus,
   isServerNamed,
   mayServe,
   meansTool,
@@ -84,7 +84,7 @@ export class Accusations {
 
   /** A success that was reported at another time may be a phantom, if something else explains its request as well. */
   mayBeOfOtherSender(reported: ReportedCall, wire: WireCall): boolean {
-    const mayBeSuccess = reported.claims.status === 'completed' || hasUnknownStatus(reported);
+    const mayBeSuccess = reported.claims.status === 'completed' || hasUnclearStatus(reported);
     return (
       wire.basis !== 'id' && mayBeSuccess && (this.#crossed.has(wire) || this.#senders.hasBetterClaim(reported, wire))
     );
@@ -137,8 +137,8 @@ export class Accusations {
   /** Decides whether a report with no request is a phantom. */
   phantom(reported: ReportedCall): Accusation {
     const { claims, agent, denied, report } = reported;
-    if (hasUnknownStatus(reported) && !denied && claims.certain.length > 0 && !this.blindSpot(reported))
-      return { accused: false, doubt: 'it was never sent, and its report has a status that we do not know' };
+    if (hasUnclearStatus(reported) && !denied && claims.certain.length > 0 && !this.blindSpot(reported))
+      return { accused: false, doubt: 'it was never sent, and the status of its report may mean success' };
     if (claims.status !== 'completed' || claims.isMcp === false) return CLEARED;
     // What "completed" means after a refusal is for the rule about denials to say.
     if (denied && agent.profile.closesRefusedCallAs(report) !== 'failed') return CLEARED;

@@ -10,7 +10,7 @@ import { type Denial, wasOnceAllowed } from './denials.js';
 import { isCommandOrWrite } from './editor.js';
 import { otherCommandOf } from './other-command.js';
 import { otherWriteOf } from './other-write.js';
-import { type Circumstances, hasUnknownStatus, type ReportedCall } from './sides.js';
+import { type Circumstances, hasUnclearStatus, type ReportedCall } from './sides.js';
 
 /** What became of a call that no server got. The editor's answers outrank the report. */
 export interface BuiltInOutcome {
@@ -44,7 +44,7 @@ export function outcomeOfBuiltIn(
   const disagreements: Disagreement[] = [];
   const claimsSuccess =
     claims.status === 'completed' && !reportedCode && !reported.wasClosedByCancel && !(denial && !denial.breach);
-  if (mayBeRefused && (claimsSuccess || hasUnknownStatus(reported)) && !mayCarryErrorFlag(report))
+  if (mayBeRefused && (claimsSuccess || hasUnclearStatus(reported)) && !mayCarryErrorFlag(report))
     disagreements.push({ path: 'status', reported: 'success', wire: 'error', isUncertain: !refused || !claimsSuccess });
   // A call that failed may have been stopped anywhere, but it cannot have asked for other work than its own.
   const otherWork =

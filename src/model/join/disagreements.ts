@@ -22,7 +22,7 @@ import { agreement, differencesFrom, readingOf, shareNames, sharesKeys, titleDif
 import { denialBefore } from './denials.js';
 import {
   fits,
-  hasUnknownStatus,
+  hasUnclearStatus,
   isAnonymous,
   isShortened,
   meansTool,
@@ -89,7 +89,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   const { mcp } = wire;
   if (disagreements[0]?.path === 'status') return 'its task failed, and its report may tell only of the start';
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
-  if (showsOtherArguments(reported, wire)) return 'its content or its _meta shows other arguments than the wire';
+  if (showsOtherArguments(reported, wire)) return 'its content, title or _meta shows other arguments than the wire';
   if (namesOtherTool(reported, wire)) return 'its title or another field names another tool or server than the wire';
   if (hasUnreadArguments(reported, wire)) return 'the arguments on the wire are no object, and not those of its report';
   if (hasOtherTitle(reported, wire)) return 'its title shows other arguments than its input and the wire';
@@ -101,8 +101,8 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (mayLackAllArguments(reported, wire)) return 'its report has arguments, and none was sent';
   const change = changeSinceAsked(reported);
   if (change) return change;
-  if (mcp.status === 'error' && hasUnknownStatus(reported))
-    return 'it failed, and its report has a status that we do not know';
+  if (mcp.status === 'error' && hasUnclearStatus(reported))
+    return 'it failed, and the status of its report may mean success';
   if (claims.status !== 'completed' || claims.isMcp === false || reported.wasClosedByCancel) return undefined;
   const doubt = doubtOfSuccess(reported, mcp);
   return doubt && `it was reported as a success, and ${doubt}`;
@@ -110,7 +110,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
 
 /** A report with no arguments in its input may have them elsewhere. Content from after the response may be the result. */
 function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
-  const { earlyText, metas } = reported.report;
+  const { earlyText, metas, titles } = reported.report;
   if (reported.claims.arguments.isKnownForm || wire.sharesOwner || agreement(reported, wire) !== 'unknown')
     return false;
   const text = earlyText && earlyText.frame < wire.end ? earlyText.text.replace(/^```\w*\n|\n```\s*$/g, '') : undefined;
@@ -118,7 +118,7 @@ function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
   const inMeta = members.filter(([key]) => ARGUMENTS_KEY.test(key)).map(([, value]) => value);
   const shown = [text, ...inMeta].map((one) => asValues(one) ?? {}).filter((values) => sharesKeys(values, wire));
   if (shown.length > 0) return shown.every((values) => differencesFrom(wire, values).length > 0);
-  return text !== undefined && titleDiffers(text, wire);
+  return [text ?? '', ...titles].some((one) => titleDiffers(one, wire));
 }
 
 /** One field of a report may fit the request while another does not. A gateway's tool takes another's name as an argument. */

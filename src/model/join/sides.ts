@@ -194,9 +194,12 @@ export function outcomesDiffer({ claims: { status } }: ReportedCall, { mcp }: Wi
   return (status === 'completed' && mcp.status === 'error') || (status === 'failed' && mcp.status === 'success');
 }
 
-/** Whether the status is none of ACP's. It may then be the agent's word for success. */
-export function hasUnknownStatus({ claims }: ReportedCall): boolean {
-  return !['pending', 'in_progress', 'completed', 'failed', 'cancelled'].includes(claims.status);
+/** Whether the status may mean success: it is none of ACP's, or it may be a late update that overwrote `completed`. */
+export function hasUnclearStatus({ claims, report }: ReportedCall): boolean {
+  return (
+    report.isReopened === true ||
+    !['pending', 'in_progress', 'completed', 'failed', 'cancelled'].includes(claims.status)
+  );
 }
 
 /** Whether a report says that it is a call of an MCP tool, and not of which. */
