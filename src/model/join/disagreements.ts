@@ -2,7 +2,7 @@ import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
 import { keyOfArguments } from '../agents/arguments.js';
 import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
-import { mayCarryErrorFlag } from '../agents/signs.js';
+import { countErrorFlags, countErrorFlagsIn, mayCarryErrorFlag } from '../agents/signs.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import { valuesOfProse } from '../arguments/prose.js';
 import {
@@ -22,7 +22,7 @@ import { agreement, differencesFrom, readingOf, shareNames, sharesKeys, titleDif
 import { denialBefore } from './denials.js';
 import {
   fits,
-  hasUnknownStatus,
+  hasUnclearStatus,
   isAnonymous,
   isShortened,
   meansTool,
@@ -89,7 +89,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   const { mcp } = wire;
   if (disagreements[0]?.path === 'status') return 'its task failed, and its report may tell only of the start';
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
-  if (showsOtherArguments(reported, wire)) return 'its content or its _meta shows other arguments than the wire';
+  if (showsOtherArguments(reported, wire)) return 'its content, title or _meta shows other arguments than the wire';
   if (namesOtherTool(reported, wire)) return 'its title or another field names another tool or server than the wire';
   if (hasUnreadArguments(reported, wire)) return 'the arguments on the wire are no object, and not those of its report';
   if (hasOtherTitle(reported, wire)) return 'its title shows other arguments than its input and the wire';
@@ -101,8 +101,8 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (mayLackAllArguments(reported, wire)) return 'its report has arguments, and none was sent';
   const change = changeSinceAsked(reported);
   if (change) return change;
-  if (mcp.status === 'error' && hasUnknownStatus(reported))
-    return 'it failed, and its report has a status that we do not know';
+  if (mcp.status === 'error' && hasUnclearStatus(reported))
+    return 'it failed, and the status of its report may mean success';
   if (claims.status !== 'completed' || claims.isMcp === false || reported.wasClosedByCancel) return undefined;
   const doubt = doubtOfSuccess(reported, mcp);
   return doubt && `it was reported as a success, and ${doubt}`;
@@ -110,14 +110,15 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
 
 /** A report with no arguments in its input may have them elsewhere. Content from after the response may be the result. */
 function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
-  const { earlyText, metas } = reported.report;
+  const { earlyText, metas, titles } = reported.report;
   if (reported.claims.arguments.isKnownForm || wire.sharesOwner || agreement(reported, wire) !== 'unknown')
     return false;
   const text = earlyText && earlyText.frame < wire.end ? earlyText.text.replace(/^```\w*\n|\n```\s*$/g, '') : undefined;
   const members = metas.flatMap(membersOf).flatMap((member) => [member, ...membersOf(member[1])]);
   const inMeta = members.filter(([key]) => ARGUMENTS_KEY.test(key)).map(([, value]) => value);
   const shown = [text, ...inMeta].map((one) => asValues(one) ?? {}).filter((values) => sharesKeys(values, wire));
-  return shown.length > 0 && shown.every((values) => differencesFrom(wire, values).length > 0);
+  if (shown.length > 0) return shown.every((values) => differencesFrom(wire, values).length > 0);
+  return [text ?? '', ...titles].some((one) => titleDiffers(one, wire));
 }
 
 /** One field of a report may fit the request while another does not. A gateway's tool takes another's name as an argument. */
@@ -219,6 +220,10 @@ function hasOtherName(reported: ReportedCall): boolean {
 
 function doubtOfSuccess({ claims, report }: ReportedCall, mcp: McpCall): string | undefined {
   if (mcp.ambiguous) return 'its response cannot be told from that of another request';
+  // A server may spell the flag out in its error's text too, and an agent that passes that text on has not read it.
+  const spelledFlags = countErrorFlagsIn([mcp.error, { ...asObject(mcp.result), isError: undefined }]);
+  if (mcp.status === 'error' && spelledFlags > 0 && countErrorFlags(report) <= spelledFlags)
+    return "its error flag may be only a part of the error's text";
   // An agent may close a call that it gave up in any way, but only then, and it has no result to give for it.
   const cancel = mcp.endFrame ?? 0;
   const isMadeUp =
