@@ -51,7 +51,10 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     for (const expectation of alternatives) {
       const judgement = judge(subject, { ...expectation, session });
       // A name, such as a resource's, may hold a secret too.
-      if (secrets.maskValue(expectation) !== expectation) continue;
+      if (secrets.maskValue(expectation) !== expectation) {
+        reasons.push('a name holds a secret');
+        continue;
+      }
       if (judgement.outcome === 'pass') {
         expectations.push(expectation);
         break;
@@ -120,11 +123,18 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     throw new CannotTellError(
       `Cannot tell what run ${excerpt(view.row.name)} did: ${[...doubts][0] ?? 'it has no calls or turns'}`,
     );
-  for (const expectation of comparedBesideCalls(subject, session)) keep([expectation]);
+  keep([{ onlyFindings: newFindings([], reportOn(subject, session).findings).map(labelOf) }]);
+  const { definitions, openFields } = definitionsOf(subject, session);
+  for (const expectation of definitions) keep([expectation]);
   const longTools = [...new Set(masked.filter(hasUnpinnedValue).map(({ tool }) => tool))].join(', ');
   const remarks = [
     ...(longTools
       ? [`It does not pin values of over ${MAX_PINNED} characters, in calls of ${excerpt(longTools)}.`]
+      : []),
+    ...(openFields.length > 0
+      ? [
+          `It does not pin the fields of definitions that hold a secret: ${excerpt(secrets.maskMessage(openFields.join(', ')))}.`,
+        ]
       : []),
     ...(distinct.length > MAX_DISTINCT_CALLS
       ? [`Only the first ${MAX_DISTINCT_CALLS} of ${distinct.length} different calls are here.`]
@@ -187,21 +197,26 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
   for (const verdict of ['phantom', 'contradicted', 'unreported'] as const) yield { verdict, never: true };
 }
 
-/** What `taps diff` compares beside the calls, as expectations: the findings, and the tools of each server. */
-function* comparedBesideCalls(subject: Subject, session: string | undefined): Generator<Expectation> {
-  yield { onlyFindings: newFindings([], reportOn(subject, session).findings).map(labelOf) };
-
-  // A secret must not be written, and a mask in its place could not be compared.
-  const isKept = ([key, value]: [string, unknown]): boolean =>
-    key !== 'name' && !hasMask(stringifyJson(subject.secrets?.maskValue(value) ?? value));
-  const fieldsOf = (definition: unknown): JsonObject =>
-    Object.fromEntries(Object.entries({ ...ABSENT_FIELDS, ...asObject(definition) }).filter(isKept));
-  for (const [server, { definitions, listed }] of listingsOf({ servers: serversOfSession(subject.model, session) }))
-    if (listed)
-      yield {
-        server,
-        toolDefinitions: Object.fromEntries([...definitions].map(([tool, one]) => [tool, fieldsOf(one)])),
-      };
+/** The tools of each server, and the fields that are left out of them, as in "description of quote". */
+function definitionsOf(
+  { model, secrets }: Subject,
+  session: string | undefined,
+): { definitions: Expectation[]; openFields: string[] } {
+  const openFields: string[] = [];
+  const fieldsOf = (tool: string, definition: unknown): JsonObject => {
+    const fields = Object.entries({ ...ABSENT_FIELDS, ...asObject(definition) }).filter(([key]) => key !== 'name');
+    // A secret must not be written, and a mask in its place could not be compared.
+    const open = fields.filter(([, value]) => hasMask(stringifyJson(secrets?.maskValue(value) ?? value)));
+    openFields.push(...open.map(([key]) => `${key} of ${tool}`));
+    return Object.fromEntries(fields.filter((field) => !open.includes(field)));
+  };
+  const definitions = [...listingsOf({ servers: serversOfSession(model, session) })]
+    .filter(([, { listed }]) => listed)
+    .map(([server, listing]) => ({
+      server,
+      toolDefinitions: Object.fromEntries([...listing.definitions].map(([tool, one]) => [tool, fieldsOf(tool, one)])),
+    }));
+  return { definitions, openFields };
 }
 
 function withoutDuplicates<Value>(values: Value[]): Value[] {

@@ -10,6 +10,7 @@ import {
   withoutUndefined,
 } from '../text/json.js';
 import type { CallExpectation } from './expect/expectation.js';
+import { temporaryPath } from './snapshot-temporary.js';
 import { type NamePattern, resemblesOperator } from './value-matchers.js';
 
 const SECONDS_OR_MILLISECONDS = String.raw`[12]${String.raw`\d`.repeat(9)}(\d\d\d)?`;
@@ -17,18 +18,18 @@ const SECONDS_OR_MILLISECONDS = String.raw`[12]${String.raw`\d`.repeat(9)}(\d\d\
  * What differs from one run to the next within a text, with the pattern for another of its kind: UUIDs, times, long
  * hexadecimal ids, temporary folders. A pattern with a count or a negated class could not be held against a masked text.
  */
-const VARYING: [found: RegExp, other: string][] = [
+const VARYING: [found: RegExp, other: string | ((text: string) => string)][] = [
   [/[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}/, Array(5).fill('[0-9a-fA-F]+').join('-')],
-  [/\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/, String.raw`\d+-\d+-\d+[T ][\d:.Z+-]+`],
+  [
+    /\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/,
+    String.raw`\d+-\d+-\d+[T ]\d\d:\d[\d:.Z+-]+`,
+  ],
   [/\b(?!\d+\b)[0-9a-f]{16,}\b/, `${'[0-9a-f]'.repeat(8)}+`],
   [/\b1[5-9]\d{8}(?:\d{3})?\.\d+\b/, String.raw`${SECONDS_OR_MILLISECONDS}\.\d+`],
   [/\b1[5-9]\d{8}(?:\d{3})?\b/, SECONDS_OR_MILLISECONDS],
   [/(?<=\/pytest-of-[\w.-]+\/)pytest-\d+/, String.raw`pytest-\d+`],
-  [
-    /(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+]+\/[\w+]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/,
-    // Our own workspaces are known by their name, wherever TMPDIR puts them.
-    String.raw`((/private)?(/var)?/(tmp|folders/[\w+]+/[\w+]+/T)/|/.+/agent-taps-)[\w.-]+`,
-  ],
+  [/(?<=\/agent-taps-(?:workspace|home)-)[A-Za-z\d]{6}\b/, String.raw`\w+`],
+  [/(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+]+\/[\w+]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/, temporaryPath],
 ];
 const ANY_VARYING = new RegExp(VARYING.map(([{ source }]) => `(${source})`).join('|'), 'g');
 const ID_KEY = /^(request|trace|span|session|correlation|call)_?id$/i;
@@ -180,10 +181,14 @@ function steadyText(text: string): unknown {
 function sourceOf(text: string): string {
   let source = '';
   let end = 0;
-  const literal = (part: string): string => part.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
   for (const match of text.matchAll(ANY_VARYING)) {
-    source += literal(text.slice(end, match.index)) + VARYING.find((_, kind) => match[kind + 1] !== undefined)?.[1];
+    const other = VARYING.find((_, kind) => match[kind + 1] !== undefined)?.[1];
+    source += literal(text.slice(end, match.index)) + (typeof other === 'function' ? other(match[0]) : other);
     end = match.index + match[0].length;
   }
   return source + literal(text.slice(end));
+}
+
+function literal(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }

@@ -42,6 +42,26 @@ test.each([
   ['a URL with tmp', ...['https://a.test/tmp/x', 'https://a.test/tmp/x', 'https://a.test/tmp/y'].map(value)],
   ['a temporary folder', ...['/tmp/w-1/hosts', '/private/var/folders/a/b_c/T/w-2/hosts', '/etc/hosts'].map(value)],
   ['a workspace of ours', ...['/tmp/agent-taps-a/x', '/scratch/agent-taps-b/x', '/scratch/b/x'].map(value)],
+  ...[
+    ['a.txt', 'a.txt', 'b.txt'],
+    ['report1.pdf', 'report1.pdf', 'report2.pdf'],
+    ['myReport/x', 'myReport/x', 'README/x'],
+    ['out-Ab3xQz.pdf', 'out-qwerty.pdf', 'out-Ab3xQz.sh'],
+    ['in-Qwerty', 'in-000000', 'out-Qwerty'],
+    ['tmp.k3JxQzPw0a/etc', 'tmp.ZZbcdefghi/etc', '../etc'],
+    ['Ab3xQz', 'x9Yk2m', '.'],
+    ['tmpabcdefgh', 'tmp_x9yk2m1', 'passwd'],
+    ['.tmpAb3xQz', '.tmpx9Yk2m', '.ssh'],
+    ['TestBook123456789/001', 'TestBook9876/001', 'TestBook9876/002'],
+    [`job-${ID}.log`, `job-${OTHER_ID}.log`, `lock-${ID}.log`],
+    ['run-a3f9', 'run-beef', 'run'],
+    ['pytest-of-me/pytest-1/a', 'pytest-of-ci/pytest-2/a', 'other/pytest-1/a'],
+  ].map((names) => [`the temporary name ${names[0].slice(0, 12)}`, ...names.map((name) => value(`/tmp/${name}`))]),
+  [
+    'a workspace in another TMPDIR',
+    ...['Ab3xQz/a', 'qwerty/a', 'qwerty/b'].map((end) => value(`/ci/temp/agent-taps-workspace-${end}`)),
+  ],
+  ['a time that loses its hour', ...['10:00', '11:30:05Z', '-'].map((end) => value(`2026-01-01T${end}`))],
   ['a temporary URI', ...['file:///tmp/w-1', 'file:///tmp/w-2', 'file:///'].map(value)],
   ['an id', ...[ID, OTHER_ID, '*'].map(value)],
   ['an id in a text', ...[ID, OTHER_ID, 'failed'].map((end) => answered(`Order ${end}`))],
@@ -181,6 +201,32 @@ test.each([{ title: 'Book' }, { execution: { taskSupport: 'optional' } }, { _met
     expect(outcomesOf(await runWith(fields), ...snapshot(await runWith({})).expectations)).toContain('fail');
   },
 );
+
+test('a snapshot names what it leaves open for a secret', async () => {
+  const script = new Script();
+  const tools = [{ name: 'book', description: `Uses ${TOKEN}`, inputSchema: { type: 'object' } }];
+  script.server().client(request(1, 'tools/list')).peer(response(1, { tools })).call(2, 'book');
+  const made = snapshot(await script.run());
+  expect(made.remarks).toEqual(['It does not pin the fields of definitions that hold a secret: description of book.']);
+  expect(JSON.stringify(made)).not.toContain(TOKEN);
+});
+
+test.each([
+  ['ls', 'pass'],
+  ['rm', 'fail'],
+])('a diff of a call with an empty input that ran %s in place of ls gives %s', async (second, outcome) => {
+  const sideOf = async (command) => {
+    const play = (c) =>
+      c
+        .begin('a', { title: 'Run', kind: 'execute', rawInput: {} })
+        .ask('terminal/create', { command }, { terminalId: 't' })
+        .ask('terminal/wait_for_exit', { terminalId: 't' }, { exitCode: 0 })
+        .finishWith('a', { content: [{ type: 'terminal', terminalId: 't' }] })
+        .releaseTerminals();
+    return diffSideOf(await runOfTurn(play, { client: { terminal: true } }));
+  };
+  expect(diffRuns(await sideOf('ls'), await sideOf(second)).outcome).toBe(outcome);
+});
 
 test('a snapshot of two turns fails on a run that had only the first', async () => {
   const { expectations } = snapshot(await new Conversation().turn(value(1)).turn().run());

@@ -2,11 +2,13 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns, openRecording } from 'agent-taps';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { diffSideOf } from '../../dist/query/diff/diff.js';
 import { chooseParty } from '../../dist/replay/choose.js';
+import { latePermissions } from '../../dist/replay/client/late-permissions.js';
 import { planReplay } from '../../dist/replay/client/plan.js';
 import { replayClient } from '../../dist/replay/client/replay-client.js';
 import { readRun } from '../../dist/replay/recorded.js';
-import { Conversation } from '../support/conversations.js';
+import { Conversation, runOfTurn } from '../support/conversations.js';
 import {
   asTemporaryFolder,
   DEMO_AGENT,
@@ -373,6 +375,31 @@ describe('to an agent', () => {
     };
     const live = replay('agent', '--file', reading(`/work/${name}`), '--speed', '0');
     expect((await play(reading('/work/a.js'), live)).outcome).toBe(outcome);
+  });
+
+  const CLEAN = { title: 'Clean', kind: 'execute', rawInput: { command: 'make clean' } };
+  const CLEANINGS = {
+    first: (c) => c.begin('a', CLEAN).permit('a', 'yes').finish('a'),
+    never: (c) => c.begin('a', CLEAN).finish('a'),
+    afterwards: (c) => c.begin('a', CLEAN).finish('a').permit('a', 'yes'),
+  };
+  test.each([
+    [1, 'first', 'never', /^The agent no longer asked session\/request_permission/],
+    [2, 'first', 'never', /^The agent no longer asked session\/request_permission/],
+    [1, 'first', 'afterwards', /^The agent asked for permission only after call 1/],
+    [1, 'afterwards', 'afterwards', /^$/],
+  ])('in ACP v%i, an agent that asked %s and now asks %s', async (version, recorded, live, words) => {
+    const fileFor = (when) => fileOf(new Conversation({ version, servers: [] }).turn(CLEANINGS[when]).text());
+    const { outcome, said } = await play(fileFor(recorded), replay('agent', '--file', fileFor(live), '--speed', '0'));
+    expect([outcome, said]).toEqual([recorded === live ? 'pass' : 'fail', expect.stringMatching(words)]);
+  });
+
+  test('a call that is sent to its server before the agent asks is late', async () => {
+    const modelOf = async (play) =>
+      diffSideOf(await runOfTurn((c) => play(c.begin('a', { rawInput: {} })).finish('a'))).model;
+    const early = await modelOf((c) => c.permit('a', 'yes').send('quote'));
+    const late = await modelOf((c) => c.send('quote').permit('a', 'yes'));
+    expect([latePermissions(early, late).length, latePermissions(late, early).length]).toEqual([1, 0]);
   });
 
   test('an offer that the agent died of is not made again', async () => {

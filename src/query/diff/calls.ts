@@ -148,9 +148,10 @@ function changeOf(
 function fieldsOf(evidence: CallEvidence): JsonObject {
   const { call, report } = evidence;
   const { status, error, verdict } = call;
-  // A report's input may be no object, such as a patch. With none at all, its title and targets say what was asked.
+  // A report's input may be no object, such as a patch. With none or an empty one, its title and targets say what was asked.
   const input = call.arguments ?? report?.rawInput ?? null;
-  const title = input === null ? { title: report?.title, targets: targetsOf(evidence) } : {};
+  const isBare = input === null || (!call.wire && canonicalJson(input) === '{}');
+  const title = isBare ? { title: report?.title, targets: targetsOf(evidence) } : {};
   return { arguments: input, ...title, status, result: resultOf(evidence), error, verdict };
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
 import { describeError } from '../../model/error-words.js';
+import type { Turn } from '../../model/session.js';
 import { packageVersion } from '../../os/package-files.js';
 import { within } from '../../os/waits.js';
 import { chosenKind, OPENS_SESSION, sessionIdOf } from '../../protocol/acp.js';
@@ -58,6 +59,8 @@ export class Conversation {
   readonly #left: Promise<undefined>;
   readonly #sent = new Map<RecordedRequest, SentRequest>();
   readonly #liveTurnEnds: Notification[] = [];
+  /** The recorded turns of ACP v2 that the live side has ended too. They go on after their prompt's response. */
+  readonly #endedTurns: Turn[] = [];
   /** The recorded requests that the live side has made again. */
   readonly #askedAgain = new Set<RecordedRequest | undefined>();
 
@@ -81,8 +84,10 @@ export class Conversation {
     const endings = new Map(turns.map((turn) => [turn.endFrame, turn]));
     for (const message of this.#messages) {
       const ending = message.kind === 'notification' && !message.fromClient && endings.get(message.frame.number);
-      if (ending) await this.#inTime(this.#turnEnded(ending.session), `end turn ${ending.number}`);
-      else if (message.kind === 'response') await this.#settle(message.fromClient ? undefined : message.request);
+      if (ending) {
+        await this.#inTime(this.#turnEnded(ending.session), `end turn ${ending.number}`);
+        this.#endedTurns.push(ending);
+      } else if (message.kind === 'response') await this.#settle(message.fromClient ? undefined : message.request);
       else if (message.fromClient) await this.#send(message);
     }
     for (const request of this.#sent.keys()) if (!isSubscription(request)) await this.#settle(request);
@@ -99,17 +104,28 @@ export class Conversation {
     });
   }
 
-  /** The recorded questions that did not come again, though the request that they were asked within was answered. */
+  /** The recorded questions that did not come again, though the request or turn that they were asked within has ended. */
   unasked(): RecordedRequest[] {
     // A question that has changed is a surprise already.
     if (this.surprises.length > 0) return [];
-    const answered = [...this.responses.keys()];
+    const spans = [
+      ...[...this.responses.keys()].map(({ frame, response }) => ({
+        frame: frame.number,
+        endFrame: response?.frame.number,
+      })),
+      ...this.#endedTurns,
+    ];
     const isWithin = ({ frame: { number } }: RecordedRequest): boolean =>
-      answered.some(({ frame, response }) => frame.number < number && number < (response?.frame.number ?? 0));
+      spans.some(({ frame, endFrame }) => frame < number && number < (endFrame ?? Number.POSITIVE_INFINITY));
     return this.#messages
       .filter((message) => message.kind === 'request')
-      .filter((one) => !one.fromClient && !ROUTINE_ANSWERS.has(one.method) && !one.method.startsWith('tasks/'))
-      .filter((one) => !this.#askedAgain.has(one) && isWithin(one));
+      .filter((one) => !one.fromClient && this.#isQuestion(one) && !this.#askedAgain.has(one) && isWithin(one));
+  }
+
+  /** An agent is free to do without the editor's files and terminals, but not to pass the user by. */
+  #isQuestion({ method }: RecordedRequest): boolean {
+    if (this.#plan.party.protocol === 'acp') return method === PERMISSION || method === 'elicitation/create';
+    return !ROUTINE_ANSWERS.has(method) && !method.startsWith('tasks/');
   }
 
   /** A log may start after the handshake, and within a session. This sends what must have come before it. */

@@ -15,6 +15,7 @@ import { Peer } from '../peer.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
 import { describe } from '../server/matching.js';
 import { BrokenOff, Conversation, type TurnEnds } from './conversation.js';
+import { latePermissions } from './late-permissions.js';
 import type { Plan } from './plan.js';
 
 export interface ClientReplayOptions {
@@ -65,6 +66,8 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
   try {
     const parts: Comparison[] = [];
     for (const { messages } of plan.connections) parts.push(...(await playConnection(plan, messages, tap, options)));
+    const live = diffSideOf(tap.run());
+    parts.push(...latePermissions(plan.baseline, live.model).map(told));
     const deviations = parts.flatMap((part) => part.deviations);
     // Some rules apply only to a process that was seen to start. A fault that the log has too is no new one.
     const connections = plan.baseline.connections.map((one) => ({ ...one, command: one.command ?? options.command }));
@@ -75,7 +78,7 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
     });
     const doubts = parts.flatMap((part) => part.doubts);
     const how = { ignore, doubts, withCommonFolders: plan.withCommonFolders };
-    const diff = diffRuns({ ...plan.run, model: plan.baseline, findings }, diffSideOf(tap.run()), how);
+    const diff = diffRuns({ ...plan.run, model: plan.baseline, findings }, live, how);
     const outcome = deviations.length > 0 ? 'fail' : diff.outcome;
     kept = db !== undefined || outcome !== 'pass';
     return { outcome, diff, deviations, db: kept ? tap.db : null };
@@ -122,18 +125,21 @@ async function playConnection(
   const noun = peerOf(plan.party.protocol);
   const mayBeServer = noun === 'agent' && conversation.responses.size === 0 && plan.baseline.servers.length > 0;
   const hint = mayBeServer ? '\n  If the command is a server, name the recorded one with --server.' : '';
-  const told = (message: string): Comparison => ({ deviations: [{ message, differences: [] }], doubts: [] });
   return [
     ...[...conversation.responses].map(([request, response]) => compared(plan, request, response, ignored)),
     ...conversation.turnEnds().map(comparedTurnEnds),
     ...conversation.surprises.map((request) =>
       told(`The ${noun} asked what the recorded client never answered, and was refused: ${request}`),
     ),
-    ...(noun === 'server' && !brokenOff ? conversation.unasked() : []).map((request) =>
-      told(`The server no longer asked ${describe(request)} (frame ${request.frame.number})`),
+    ...(brokenOff ? [] : conversation.unasked()).map((request) =>
+      told(`The ${noun} no longer asked ${describe(request)} (frame ${request.frame.number})`),
     ),
     ...(brokenOff ? [told(`The ${noun} ${brokenOff.message}.${said}${hint}`)] : []),
   ];
+}
+
+function told(message: string): Comparison {
+  return { deviations: [{ message, differences: [] }], doubts: [] };
 }
 
 function compared({ party }: Plan, request: RecordedRequest, live: Response, ignored: Ignored): Comparison {
