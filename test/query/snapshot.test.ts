@@ -54,6 +54,7 @@ test.each([
     ['.tmpAb3xQz', '.tmpx9Yk2m', '.ssh'],
     ['TestBook123456789/001', 'TestBook9876/001', 'TestBook9876/002'],
     [`job-${ID}.log`, `job-${OTHER_ID}.log`, `lock-${ID}.log`],
+    ['job_a_3x9qz_k.txt', 'job_8fk2m0zz.txt', 'log_8fk2m0zz.txt'],
     ['run-a3f9', 'run-beef', 'run'],
     ['pytest-of-me/pytest-1/a', 'pytest-of-ci/pytest-2/a', 'other/pytest-1/a'],
   ].map((names) => [`the temporary name ${names[0].slice(0, 12)}`, ...names.map((name) => value(`/tmp/${name}`))]),

@@ -380,13 +380,16 @@ describe('to an agent', () => {
   const CLEAN = { title: 'Clean', kind: 'execute', rawInput: { command: 'make clean' } };
   const CLEANINGS = {
     first: (c) => c.begin('a', CLEAN).permit('a', 'yes').finish('a'),
+    'only once': (c) => c.begin('a', CLEAN).permit('a', 'yes').finish('a').begin('b', CLEAN).finish('b'),
+    'only the second time': (c) => c.begin('a', CLEAN).finish('a').begin('b', CLEAN).permit('b', 'yes').finish('b'),
     never: (c) => c.begin('a', CLEAN).finish('a'),
     afterwards: (c) => c.begin('a', CLEAN).finish('a').permit('a', 'yes'),
   };
   test.each([
     [1, 'first', 'never', /^The agent no longer asked session\/request_permission/],
     [2, 'first', 'never', /^The agent no longer asked session\/request_permission/],
-    [1, 'first', 'afterwards', /^The agent asked for permission only after call 1/],
+    [1, 'first', 'afterwards', /^The agent no longer asked for permission before call 1/],
+    [1, 'only once', 'only the second time', /^The agent no longer asked for permission before call 1/],
     [1, 'afterwards', 'afterwards', /^$/],
   ])('in ACP v%i, an agent that asked %s and now asks %s', async (version, recorded, live, words) => {
     const fileFor = (when) => fileOf(new Conversation({ version, servers: [] }).turn(CLEANINGS[when]).text());
@@ -399,7 +402,8 @@ describe('to an agent', () => {
       diffSideOf(await runOfTurn((c) => play(c.begin('a', { rawInput: {} })).finish('a'))).model;
     const early = await modelOf((c) => c.permit('a', 'yes').send('quote'));
     const late = await modelOf((c) => c.send('quote').permit('a', 'yes'));
-    expect([latePermissions(early, late).length, latePermissions(late, early).length]).toEqual([1, 0]);
+    const between = (baseline, live) => latePermissions({ baseline, withCommonFolders: (json) => json }, live);
+    expect([between(early, late).length, between(late, early).length]).toEqual([1, 0]);
   });
 
   test('an offer that the agent died of is not made again', async () => {
@@ -448,6 +452,27 @@ test('a question that a server no longer asks is a difference', async () => {
   );
   const { said } = await play(file, liveSide(`() => (${JSON.stringify(textResult('ok'))})`));
   expect(said).toContain('no longer asked elicitation/create');
+});
+
+test('a question that a server asks during another call is a difference', async () => {
+  const question = request(9, 'elicitation/create', { message: 'Sure?' });
+  const file = serverFile((server) =>
+    server
+      .call(1, 'quote')
+      .client(callTool(2, 'book'))
+      .peer(question)
+      .client(response(9, { action: 'accept' }))
+      .peer(response(2, textResult('ok'))),
+  );
+  const early = liveSide(
+    `({ params }, send) => params && (params.name === 'quote' && send(${JSON.stringify(question)}), ${JSON.stringify(textResult('ok'))})`,
+  );
+  expect((await play(file, early)).said).toContain('no longer asked elicitation/create');
+});
+
+test('a read that the recorded server never answered is not known to be the same', async () => {
+  const file = serverFile((server) => server.client(request(1, 'resources/read', { uri: 'a://b' })));
+  expect((await play(file, liveSide('() => ({ contents: [] })'))).outcome).toBe('cannot-tell');
 });
 
 test.each([

@@ -35,6 +35,9 @@ interface SentRequest {
   answer: Answer;
 }
 
+/** The recorded frames from a request to its response, or those of a turn. */
+type Span = Pick<Turn, 'frame' | 'endFrame'>;
+
 const DEFAULT_POLL_MS = 200;
 /** Servers send these on timers, so whether the recording has one is chance. */
 const ROUTINE_ANSWERS = new Map([
@@ -62,7 +65,9 @@ export class Conversation {
   /** The recorded turns of ACP v2 that the live side has ended too. They go on after their prompt's response. */
   readonly #endedTurns: Turn[] = [];
   /** The recorded requests that the live side has made again. */
-  readonly #askedAgain = new Set<RecordedRequest | undefined>();
+  readonly #askedAgain = new Set<RecordedRequest>();
+  /** The recorded frame that is being sent or waited for. */
+  #position = 0;
 
   constructor(plan: Plan, messages: Recorded[], peer: Peer, timeoutMs: number) {
     this.#plan = plan;
@@ -83,6 +88,7 @@ export class Conversation {
     const turns = this.#plan.run.model.sessions.flatMap((session) => session.turns);
     const endings = new Map(turns.map((turn) => [turn.endFrame, turn]));
     for (const message of this.#messages) {
+      this.#position = message.frame.number;
       const ending = message.kind === 'notification' && !message.fromClient && endings.get(message.frame.number);
       if (ending) {
         await this.#inTime(this.#turnEnded(ending.session), `end turn ${ending.number}`);
@@ -108,18 +114,19 @@ export class Conversation {
   unasked(): RecordedRequest[] {
     // A question that has changed is a surprise already.
     if (this.surprises.length > 0) return [];
-    const spans = [
-      ...[...this.responses.keys()].map(({ frame, response }) => ({
-        frame: frame.number,
-        endFrame: response?.frame.number,
-      })),
-      ...this.#endedTurns,
-    ];
-    const isWithin = ({ frame: { number } }: RecordedRequest): boolean =>
-      spans.some(({ frame, endFrame }) => frame < number && number < (endFrame ?? Number.POSITIVE_INFINITY));
+    const spans = [...[...this.responses.keys()].map(spanOf), ...this.#endedTurns];
+    const isWithin = ({ frame }: RecordedRequest): boolean => spans.some((span) => holds(span, frame.number));
     return this.#messages
       .filter((message) => message.kind === 'request')
       .filter((one) => !one.fromClient && this.#isQuestion(one) && !this.#askedAgain.has(one) && isWithin(one));
+  }
+
+  /** A question that comes during another request or turn than in the recording is not the same question. */
+  #isDue({ frame }: RecordedRequest): boolean {
+    const turns = this.#plan.run.model.sessions.flatMap((session) => session.turns);
+    return [...[...this.#sent.keys()].map(spanOf), ...turns].some(
+      (span) => holds(span, frame.number) && holds(span, this.#position),
+    );
   }
 
   /** An agent is free to do without the editor's files and terminals, but not to pass the user by. */
@@ -232,7 +239,7 @@ export class Conversation {
     }
     const { id, method, params } = live;
     const recorded = this.#answers.take(live);
-    this.#askedAgain.add(recorded);
+    if (recorded && this.#isQuestion(recorded) && this.#isDue(recorded)) this.#askedAgain.add(recorded);
     const routine = ROUTINE_ANSWERS.get(method);
     if (!recorded && !routine) this.surprises.push(describe(live));
     // The recorded request was withdrawn before it had an answer.
@@ -245,4 +252,12 @@ export class Conversation {
     else if (routine) this.#peer.respond(id, routine);
     else this.#peer.fail(id, ERROR.internal, `The recording has no answer to this ${excerpt(method)}.`);
   }
+}
+
+function spanOf({ frame, response }: RecordedRequest): Span {
+  return { frame: frame.number, endFrame: response?.frame.number ?? null };
+}
+
+function holds({ frame, endFrame }: Span, number: number): boolean {
+  return frame <= number && number <= (endFrame ?? number);
 }

@@ -1,27 +1,30 @@
 import type { CallEvidence, RunModel } from '../../model/run.js';
+import { canonicalJson } from '../../text/json.js';
+import { append } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
+import { PERMISSION } from './answers.js';
+import type { Plan } from './plan.js';
 
-/** Names the live calls that went ahead before they asked for permission, beyond as many as did so in the recording. */
-export function latePermissions(recorded: RunModel, live: RunModel): string[] {
-  const known = recorded.calls.filter(askedLate).map(({ call }) => call.tool);
-  const late = live.calls.filter(askedLate);
-  if (late.length <= known.length) return [];
-  // A tool may be known only by a title with a folder in it, so its name only chooses which calls to show.
-  return late
-    .toSorted((one, other) => Number(known.includes(one.call.tool)) - Number(known.includes(other.call.tool)))
-    .slice(0, late.length - known.length)
-    .map(
-      ({ call }) => `The agent asked for permission only after call ${call.number}, ${excerpt(call.tool)}, went ahead`,
-    );
+/** Names the live calls that did not ask for permission before they went ahead, though the same recorded call did. */
+export function latePermissions(plan: Pick<Plan, 'baseline' | 'withCommonFolders'>, live: RunModel): string[] {
+  const countIn = ({ exchanges }: RunModel): number => exchanges.filter(({ method }) => method === PERMISSION).length;
+  // The conversation has told of a request that is gone or new.
+  if (countIn(live) !== countIn(plan.baseline)) return [];
+  const keyOf = ({ call }: CallEvidence): string => plan.withCommonFolders(canonicalJson([call.tool, call.arguments]));
+  const recorded = new Map<string, boolean[]>();
+  for (const one of plan.baseline.calls) append(recorded, keyOf(one), askedFirst(one));
+  return live.calls
+    .filter((one) => recorded.get(keyOf(one))?.shift() && !askedFirst(one))
+    .map(({ call }) => `The agent no longer asked for permission before call ${call.number}, ${excerpt(call.tool)}`);
 }
 
-/** A read is no sign, since an agent reads a file to show what it would change. */
-function askedLate({ permissions: [asked], wire, unsent, report, reportEnd }: CallEvidence): boolean {
+/** A read is no sign of going ahead, since an agent reads a file to show what it would change. */
+function askedFirst({ permissions: [asked], wire, unsent, report, reportEnd }: CallEvidence): boolean {
   const writes = (unsent?.requests ?? []).filter((entry) => entry.kind === 'file' && entry.action === 'write');
   const signs = [
     wire?.frames[0],
     report?.status === 'completed' ? reportEnd : undefined,
     ...[...writes, ...(unsent?.terminals ?? [])].map(({ frame }) => frame),
   ];
-  return asked !== undefined && signs.some((frame) => frame !== undefined && frame < asked.frame);
+  return asked !== undefined && !signs.some((frame) => frame !== undefined && frame < asked.frame);
 }

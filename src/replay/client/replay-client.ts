@@ -13,7 +13,7 @@ import { asObject, isObject, type JsonObject } from '../../text/json.js';
 import { commandLine, excerpt } from '../../text/text.js';
 import { Peer } from '../peer.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
-import { describe } from '../server/matching.js';
+import { describe, ONLY_ASKS } from '../server/matching.js';
 import { BrokenOff, Conversation, type TurnEnds } from './conversation.js';
 import { latePermissions } from './late-permissions.js';
 import type { Plan } from './plan.js';
@@ -67,7 +67,7 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
     const parts: Comparison[] = [];
     for (const { messages } of plan.connections) parts.push(...(await playConnection(plan, messages, tap, options)));
     const live = diffSideOf(tap.run());
-    parts.push(...latePermissions(plan.baseline, live.model).map(told));
+    parts.push(...latePermissions(plan, live.model).map(told));
     const deviations = parts.flatMap((part) => part.deviations);
     // Some rules apply only to a process that was seen to start. A fault that the log has too is no new one.
     const connections = plan.baseline.connections.map((one) => ({ ...one, command: one.command ?? options.command }));
@@ -144,14 +144,18 @@ function told(message: string): Comparison {
 
 function compared({ party }: Plan, request: RecordedRequest, live: Response, ignored: Ignored): Comparison {
   const recorded = request.response;
-  if (!recorded) return { deviations: [], doubts: [] };
+  const name = party.protocol === 'acp' ? excerpt(request.method) : describe(request);
+  const subject = `response to ${name} (frame ${request.frame.number})`;
+  if (!recorded) {
+    // The comparison of runs has the calls and turns, and a client may well leave while it waits for a list.
+    const isOpen = party.protocol === 'mcp' && request.method !== 'tools/call' && !ONLY_ASKS.test(request.method);
+    return { deviations: [], doubts: isOpen ? [`the recording has no ${subject}`] : [] };
+  }
   const endingOf = (response: Response): JsonObject =>
     party.protocol === 'acp' ? endingOfAgent(response) : ignored.strip(endingOfServer(request.method, response));
   const [first, second] = [endingOf(recorded), endingOf(live)];
   const parts = ['result', 'error'].map((key) => compareValues(key, [first[key], second[key]], recorded.frame.masked));
   const differences = parts.flatMap(({ found }) => found);
-  const name = party.protocol === 'acp' ? excerpt(request.method) : describe(request);
-  const subject = `response to ${name} (frame ${request.frame.number})`;
   return {
     deviations: differences.length > 0 ? [{ message: `The ${subject} differs`, differences }] : [],
     doubts: parts.flatMap(({ hidden }) => hidden).map((path) => `${excerpt(path)} is masked in the ${subject}`),
