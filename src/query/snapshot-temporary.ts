@@ -3,7 +3,6 @@ const ANY_FOLDER = String.raw`(/private)?(/var)?/(tmp|folders/[\w+]+/[\w+]+/T)/`
 const ANY_WORDS = String.raw`[\w-]+`;
 /** A person writes words, in any common case and with at most a digit after them, and short forms such as `m4a`. */
 const WRITTEN = /^(?:(?:[A-Za-z][a-z]*(?:[A-Z][a-z]{3,})*|[A-Z]+)\d?|(?=.*[A-Za-z]).{1,3})$/;
-const WHOLE_WORD = /^[A-Za-z][a-z]{2,}$/;
 /** mkdtemp adds six characters, which may look like a word by chance. Python adds eight to `tmp`. */
 const RANDOM_LETTERS = /^(?:(?=.*[A-Z]).{6}|tmp.{6,})$/;
 
@@ -25,9 +24,14 @@ function withOpenWords(part: string, place: number): string {
   });
   // A random id may have a dash or an underscore near its ends, and so a few letters that stand apart.
   const hasId = generated.some(([word]) => /\D/.test(word));
-  const open = words.filter((match) => generated.includes(match) || (hasId && !WHOLE_WORD.test(match[0])));
+  const open = words.filter((match) => generated.includes(match) || (hasId && !isWholeWord(match)));
   const [first, last] = [open[0], open.at(-1)];
   if (!first || !last) return part;
   const start = first.index + (first[0].startsWith('tmp') ? 'tmp'.length : 0);
   return part.slice(0, start) + ANY_WORDS + part.slice(last.index + last[0].length);
+}
+
+/** A name's prefix may be short, as `in` is. */
+function isWholeWord({ 0: word, index }: RegExpExecArray): boolean {
+  return /^[A-Za-z][a-z]{2,}$/.test(word) || (index === 0 && /^[a-z]+$/.test(word));
 }

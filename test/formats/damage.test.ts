@@ -25,3 +25,11 @@ test('Zed: a message that has lost its params is a loss', async () => {
   const log = await load(sampleOf('zed').replace(/"params"(?=: \{\s*"sessionId": "s1",\s*"update")/, '"parms"'));
   expect(log.result.losses).toEqual(['message 6 of the log has lost its "params"']);
 });
+
+test.each(['jetbrains', 'claude-desktop', 'vscode', 'mcpsnoop'])(
+  '%s: zeros in place of lines are a loss',
+  async (format) => {
+    const log = await load(`${sampleOf(format)}${'\0'.repeat(300)}\n`);
+    expect(log.result.losses).toEqual([expect.stringMatching(/^line \d+ of the log is damaged/)]);
+  },
+);

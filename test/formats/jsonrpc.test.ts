@@ -163,6 +163,7 @@ test.each([
   ['only one direction', write(acpSteps().filter(([from]) => from === 'peer')), 'the log lacks its start'],
   ['a message with no jsonrpc', `${write(mcpSteps())}{"id":5,"method":"tools/call"}\n`, 'line 6 of the log is damaged'],
   ['the end of a line', `${write(mcpSteps())}"params":{"name":"erase"}}\n`, 'line 6 of the log is damaged'],
+  ['zeros in place of lines', `${write(mcpSteps())}${'\0'.repeat(300)}\n`, 'line 6 of the log is damaged'],
   ['a torn line', `${write(mcpSteps())}{"ts":17\n\n`, 'line 6 of the log is damaged'],
   [
     'redacted params',

@@ -16,6 +16,9 @@ export interface TextLog {
 
 export const START_OF_DATE = /^\s*\d{1,4}(?:-|$)/;
 
+/** A crash or a rotation leaves zeros where lines were. Single ones may be a server's own output in UTF-16. */
+const HOLE = '\0'.repeat(16);
+
 /** A line of a log with a no-break space in its prefix, where no log writes one. */
 const RESPACED = /^[ \t\u00a0]*\d{4}-\d\d-\d\d[^{"\r\n\u00a0]{0,60}\u00a0[^\r\n]*/gm;
 
@@ -43,6 +46,7 @@ export async function readTextLog(input: Input, reader: TextLog): Promise<void> 
   for await (const line of input.lines()) {
     line.text = withoutPasteMarks(line.text);
     if (line.garbled && marker.test(line.text)) throw input.refusal(NOT_TEXT, line.number);
+    if (line.text.includes(HOLE)) log.lose(damageIn(line.number));
     if (!reader.readLine(line)) {
       if (!line.terminated && lineStart.test(line.text)) log.lose(CUT_OFF);
       else if (marker.test(line.text) || isEndOfJson(line.text)) log.lose(damageIn(line.number));
