@@ -2,11 +2,13 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns, openRecording } from 'agent-taps';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { diffSideOf } from '../../dist/query/diff/diff.js';
 import { chooseParty } from '../../dist/replay/choose.js';
+import { latePermissions } from '../../dist/replay/client/late-permissions.js';
 import { planReplay } from '../../dist/replay/client/plan.js';
 import { replayClient } from '../../dist/replay/client/replay-client.js';
 import { readRun } from '../../dist/replay/recorded.js';
-import { Conversation } from '../support/conversations.js';
+import { Conversation, runOfTurn } from '../support/conversations.js';
 import {
   asTemporaryFolder,
   DEMO_AGENT,
@@ -375,6 +377,35 @@ describe('to an agent', () => {
     expect((await play(reading('/work/a.js'), live)).outcome).toBe(outcome);
   });
 
+  const CLEAN = { title: 'Clean', kind: 'execute', rawInput: { command: 'make clean' } };
+  const CLEANINGS = {
+    first: (c) => c.begin('a', CLEAN).permit('a', 'yes').finish('a'),
+    'only once': (c) => c.begin('a', CLEAN).permit('a', 'yes').finish('a').begin('b', CLEAN).finish('b'),
+    'only the second time': (c) => c.begin('a', CLEAN).finish('a').begin('b', CLEAN).permit('b', 'yes').finish('b'),
+    never: (c) => c.begin('a', CLEAN).finish('a'),
+    afterwards: (c) => c.begin('a', CLEAN).finish('a').permit('a', 'yes'),
+  };
+  test.each([
+    [1, 'first', 'never', /^The agent no longer asked session\/request_permission/],
+    [2, 'first', 'never', /^The agent no longer asked session\/request_permission/],
+    [1, 'first', 'afterwards', /^The agent no longer asked for permission before call 1/],
+    [1, 'only once', 'only the second time', /^The agent no longer asked for permission before call 1/],
+    [1, 'afterwards', 'afterwards', /^$/],
+  ])('in ACP v%i, an agent that asked %s and now asks %s', async (version, recorded, live, words) => {
+    const fileFor = (when) => fileOf(new Conversation({ version, servers: [] }).turn(CLEANINGS[when]).text());
+    const { outcome, said } = await play(fileFor(recorded), replay('agent', '--file', fileFor(live), '--speed', '0'));
+    expect([outcome, said]).toEqual([recorded === live ? 'pass' : 'fail', expect.stringMatching(words)]);
+  });
+
+  test('a call that is sent to its server before the agent asks is late', async () => {
+    const modelOf = async (play) =>
+      diffSideOf(await runOfTurn((c) => play(c.begin('a', { rawInput: {} })).finish('a'))).model;
+    const early = await modelOf((c) => c.permit('a', 'yes').send('quote'));
+    const late = await modelOf((c) => c.send('quote').permit('a', 'yes'));
+    const between = (baseline, live) => latePermissions({ baseline, withCommonFolders: (json) => json }, live);
+    expect([between(early, late).length, between(late, early).length]).toEqual([1, 0]);
+  });
+
   test('an offer that the agent died of is not made again', async () => {
     const recording = new Script();
     recording.connection('acp', 'agent').client(request(0, 'initialize', { protocolVersion: 2 }));
@@ -421,6 +452,27 @@ test('a question that a server no longer asks is a difference', async () => {
   );
   const { said } = await play(file, liveSide(`() => (${JSON.stringify(textResult('ok'))})`));
   expect(said).toContain('no longer asked elicitation/create');
+});
+
+test('a question that a server asks during another call is a difference', async () => {
+  const question = request(9, 'elicitation/create', { message: 'Sure?' });
+  const file = serverFile((server) =>
+    server
+      .call(1, 'quote')
+      .client(callTool(2, 'book'))
+      .peer(question)
+      .client(response(9, { action: 'accept' }))
+      .peer(response(2, textResult('ok'))),
+  );
+  const early = liveSide(
+    `({ params }, send) => params && (params.name === 'quote' && send(${JSON.stringify(question)}), ${JSON.stringify(textResult('ok'))})`,
+  );
+  expect((await play(file, early)).said).toContain('no longer asked elicitation/create');
+});
+
+test('a read that the recorded server never answered is not known to be the same', async () => {
+  const file = serverFile((server) => server.client(request(1, 'resources/read', { uri: 'a://b' })));
+  expect((await play(file, liveSide('() => ({ contents: [] })'))).outcome).toBe('cannot-tell');
 });
 
 test.each([

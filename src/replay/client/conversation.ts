@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
 import { describeError } from '../../model/error-words.js';
+import type { Turn } from '../../model/session.js';
 import { packageVersion } from '../../os/package-files.js';
 import { within } from '../../os/waits.js';
 import { chosenKind, OPENS_SESSION, sessionIdOf } from '../../protocol/acp.js';
@@ -34,6 +35,9 @@ interface SentRequest {
   answer: Answer;
 }
 
+/** The recorded frames from a request to its response, or those of a turn. */
+type Span = Pick<Turn, 'frame' | 'endFrame'>;
+
 const DEFAULT_POLL_MS = 200;
 /** Servers send these on timers, so whether the recording has one is chance. */
 const ROUTINE_ANSWERS = new Map([
@@ -58,8 +62,12 @@ export class Conversation {
   readonly #left: Promise<undefined>;
   readonly #sent = new Map<RecordedRequest, SentRequest>();
   readonly #liveTurnEnds: Notification[] = [];
+  /** The recorded turns of ACP v2 that the live side has ended too. They go on after their prompt's response. */
+  readonly #endedTurns: Turn[] = [];
   /** The recorded requests that the live side has made again. */
-  readonly #askedAgain = new Set<RecordedRequest | undefined>();
+  readonly #askedAgain = new Set<RecordedRequest>();
+  /** The recorded frame that is being sent or waited for. */
+  #position = 0;
 
   constructor(plan: Plan, messages: Recorded[], peer: Peer, timeoutMs: number) {
     this.#plan = plan;
@@ -80,9 +88,12 @@ export class Conversation {
     const turns = this.#plan.run.model.sessions.flatMap((session) => session.turns);
     const endings = new Map(turns.map((turn) => [turn.endFrame, turn]));
     for (const message of this.#messages) {
+      this.#position = message.frame.number;
       const ending = message.kind === 'notification' && !message.fromClient && endings.get(message.frame.number);
-      if (ending) await this.#inTime(this.#turnEnded(ending.session), `end turn ${ending.number}`);
-      else if (message.kind === 'response') await this.#settle(message.fromClient ? undefined : message.request);
+      if (ending) {
+        await this.#inTime(this.#turnEnded(ending.session), `end turn ${ending.number}`);
+        this.#endedTurns.push(ending);
+      } else if (message.kind === 'response') await this.#settle(message.fromClient ? undefined : message.request);
       else if (message.fromClient) await this.#send(message);
     }
     for (const request of this.#sent.keys()) if (!isSubscription(request)) await this.#settle(request);
@@ -99,17 +110,29 @@ export class Conversation {
     });
   }
 
-  /** The recorded questions that did not come again, though the request that they were asked within was answered. */
+  /** The recorded questions that did not come again, though the request or turn that they were asked within has ended. */
   unasked(): RecordedRequest[] {
     // A question that has changed is a surprise already.
     if (this.surprises.length > 0) return [];
-    const answered = [...this.responses.keys()];
-    const isWithin = ({ frame: { number } }: RecordedRequest): boolean =>
-      answered.some(({ frame, response }) => frame.number < number && number < (response?.frame.number ?? 0));
+    const spans = [...[...this.responses.keys()].map(spanOf), ...this.#endedTurns];
+    const isWithin = ({ frame }: RecordedRequest): boolean => spans.some((span) => holds(span, frame.number));
     return this.#messages
       .filter((message) => message.kind === 'request')
-      .filter((one) => !one.fromClient && !ROUTINE_ANSWERS.has(one.method) && !one.method.startsWith('tasks/'))
-      .filter((one) => !this.#askedAgain.has(one) && isWithin(one));
+      .filter((one) => !one.fromClient && this.#isQuestion(one) && !this.#askedAgain.has(one) && isWithin(one));
+  }
+
+  /** A question that comes during another request or turn than in the recording is not the same question. */
+  #isDue({ frame }: RecordedRequest): boolean {
+    const turns = this.#plan.run.model.sessions.flatMap((session) => session.turns);
+    return [...[...this.#sent.keys()].map(spanOf), ...turns].some(
+      (span) => holds(span, frame.number) && holds(span, this.#position),
+    );
+  }
+
+  /** An agent is free to do without the editor's files and terminals, but not to pass the user by. */
+  #isQuestion({ method }: RecordedRequest): boolean {
+    if (this.#plan.party.protocol === 'acp') return method === PERMISSION || method === 'elicitation/create';
+    return !ROUTINE_ANSWERS.has(method) && !method.startsWith('tasks/');
   }
 
   /** A log may start after the handshake, and within a session. This sends what must have come before it. */
@@ -216,7 +239,7 @@ export class Conversation {
     }
     const { id, method, params } = live;
     const recorded = this.#answers.take(live);
-    this.#askedAgain.add(recorded);
+    if (recorded && this.#isQuestion(recorded) && this.#isDue(recorded)) this.#askedAgain.add(recorded);
     const routine = ROUTINE_ANSWERS.get(method);
     if (!recorded && !routine) this.surprises.push(describe(live));
     // The recorded request was withdrawn before it had an answer.
@@ -229,4 +252,12 @@ export class Conversation {
     else if (routine) this.#peer.respond(id, routine);
     else this.#peer.fail(id, ERROR.internal, `The recording has no answer to this ${excerpt(method)}.`);
   }
+}
+
+function spanOf({ frame, response }: RecordedRequest): Span {
+  return { frame: frame.number, endFrame: response?.frame.number ?? null };
+}
+
+function holds({ frame, endFrame }: Span, number: number): boolean {
+  return frame <= number && number <= (endFrame ?? number);
 }
