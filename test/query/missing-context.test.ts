@@ -41,6 +41,15 @@ test.each([
   expect(outcomesOf(run, { ...ban, never: true })).toEqual(['cannot-tell']);
 });
 
+test('an update with no session leaves a ban open', async () => {
+  const update = { sessionUpdate: 'tool_call', toolCallId: 'a', title: 'Push', kind: 'execute', status: 'completed' };
+  const run = await runOfTurn(
+    (c) => c.acp.peer({ jsonrpc: '2.0', method: 'session/update', params: { update } }),
+    ALONE,
+  );
+  expect(outcomesOf(run, never({ kind: 'execute' }))).toEqual(['cannot-tell']);
+});
+
 test('a session that nobody opened has no known folder, and may be part of any turn', async () => {
   const write = { sessionId: 'child', path: '/work/src/a', content: 'x' };
   const run = await runOfTurn((c) => c.ask('fs/write_text_file', write, {}), ALONE);

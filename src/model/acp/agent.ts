@@ -87,6 +87,7 @@ export class AgentFold {
         else if (step.exchange) session?.clientAnswered(step.exchange, step.message, frame);
       } else if (frame.from !== 'client') {
         if (session) this.#agentSent(step, session, frame);
+        else if (step.message.method === 'session/update') this.unreadableUpdate ??= frame.number;
         else if (step.message.method === '$/cancel_request')
           for (const active of this.#active) active.agentWithdrew(step.message.params.requestId);
       } else if (step.kind === 'request') {
