@@ -7,37 +7,54 @@ export interface CodeToken {
   indent: number | undefined;
 }
 
+export interface Language {
+  /** A script is JavaScript or TypeScript. */
+  name: 'script' | 'json' | 'c' | 'go' | 'rust' | 'python';
+  files: RegExp;
+  comment: string;
+  string: string;
+}
+
 const SLASH_COMMENT = /(?<![:\\])\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/.source;
 const [DOUBLE, SINGLE] = [/"(?:\\.|[^"\\\n])*"/.source, /'(?:\\.|[^'\\\n])*'/.source];
+/** A RegExp counts as a string. */
+const REGEXP = /\/(?<=(?:[(,=:!&|?[]|=>|return)\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[]){1,500}\//.source;
+const LIKE_SCRIPT = { comment: SLASH_COMMENT, string: `(?<!\\w)(?:${DOUBLE}|${SINGLE})|${REGEXP}|\`[^\`]*\`` };
+const LIKE_C = { comment: SLASH_COMMENT, string: `${DOUBLE}|'\\\\?.'|\`[^\`]*\`` };
 /** The formatters of other languages change more. Those of Ruby drop the brackets of any call. */
-const LANGUAGES = [
-  { name: /\.([cm]?[jt]sx?|jsonc?)$/, comment: SLASH_COMMENT, string: `(?<!\\w)(?:${DOUBLE}|${SINGLE})|\`[^\`]*\`` },
-  { name: /\.([ch](pp)?|cc|cs|go|rs|java)$/, comment: SLASH_COMMENT, string: `${DOUBLE}|'\\\\?.'|\`[^\`]*\`` },
+const LANGUAGES: Language[] = [
+  { name: 'script', files: /\.[cm]?[jt]sx?$/, ...LIKE_SCRIPT },
+  { name: 'json', files: /\.jsonc?$/, ...LIKE_SCRIPT },
+  { name: 'c', files: /\.([ch](pp)?|cc|cs|java)$/, ...LIKE_C },
+  { name: 'go', files: /\.go$/, ...LIKE_C },
+  { name: 'rust', files: /\.rs$/, ...LIKE_C },
   {
-    name: /\.py$/,
+    name: 'python',
+    files: /\.py$/,
     comment: '#.*',
     string: `[bfruBFRU]{0,2}(?:"""[\\s\\S]*?"""|'''[\\s\\S]*?'''|${DOUBLE}|${SINGLE})`,
-    hasIndentedBlocks: true,
   },
 ];
-const SIGN = /[=!]==?|[<>]=|[-=]>|&&|\|\||\?[?.]|\*\*|[^\s\\]/.source;
+const SIGN = /[=!]==?|[<>]=|[-=]>|&&|\|\||\?[?.]|\*\*|\+\+|--|<<|>>+|::|\.\.\.|[^\s\\]/.source;
 /** A formatter writes this where it breaks a line of JSX at a space. */
 const SPACE_OF_JSX = /\{(?:" "|' ')\}/g;
+/** These lines of Python begin within a docstring: its first quotes end a line, and follow nothing that takes a string. */
+const BEGINS_IN_DOCSTRING = /^(?=([\s\S]*?"""))\1(?<!(?:[:=(,]|#.*|\breturn)\s*[bfr]*""")[ \t\r]*(?:\n|$)/;
 const KINDS = ['comment', 'string', 'word', 'sign'] as const;
 
-/** Undefined for a file of any other language. */
-export function tokenizerOf(path: string): ((code: string) => CodeToken[]) | undefined {
-  const language = LANGUAGES.find(({ name }) => name.test(path));
-  if (!language) return undefined;
-  const { comment, string, hasIndentedBlocks } = language;
+export function languageOf(path: string): Language | undefined {
+  return LANGUAGES.find(({ files }) => files.test(path));
+}
+
+export function tokenize(code: string, { name, comment, string }: Language): CodeToken[] {
   const pattern = new RegExp(
     `(?:((?<=^|(?<!\\\\\\r?)\\n)[ \\t]*)|)(?:(${comment})|(${string})|([\\w$]+)|(${SIGN}))`,
     'g',
   );
-  return (code) =>
-    Array.from(code.normalize('NFC').replace(SPACE_OF_JSX, ' ').matchAll(pattern), ([, spaces, ...groups]) => {
-      const at = groups.findIndex((group) => group !== undefined);
-      const indent = hasIndentedBlocks ? spaces?.replaceAll('\t', '        ').length : undefined;
-      return { kind: KINDS[at] ?? 'sign', text: groups[at] ?? '', indent };
-    });
+  const whole = name === 'python' && BEGINS_IN_DOCSTRING.test(code) ? `"""${code}` : code;
+  return Array.from(whole.normalize('NFC').replace(SPACE_OF_JSX, ' ').matchAll(pattern), ([, spaces, ...groups]) => {
+    const at = groups.findIndex((group) => group !== undefined);
+    const indent = name === 'python' ? spaces?.replaceAll('\t', '        ').length : undefined;
+    return { kind: KINDS[at] ?? 'sign', text: groups[at] ?? '', indent };
+  });
 }

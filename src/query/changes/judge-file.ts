@@ -223,7 +223,7 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
   const keepsText = (edit: Edit): boolean =>
     edit.content === undefined && hasText(edit) && edit.replacements.every(({ before, after }) => before === after);
   const changesNothing =
-    (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval) ||
+    (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval && !last.content) ||
     edits.every(keepsText);
   const name = first.path.split(/[/\\]/).at(-1) ?? '';
   const isRemovedAgain = writers.some(
@@ -253,6 +253,7 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
     doubt ??
     (edits.every(doubtOfEdit) ? doubtOfEdit(last) : undefined) ??
     (undoer && `${undoer.label}, may have undone it`) ??
+    (size === undefined && last.content ? 'it is a folder, and the file may lie within it' : undefined) ??
     (holdsContent ? 'the file may have had that content already' : undefined) ??
     (typeof size === 'number' && edits.every(claimsNoChange)
       ? 'its report shows no change, and there may have been none to make'

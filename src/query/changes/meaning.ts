@@ -1,7 +1,7 @@
 // Chooses a reading that keeps all of a file that its formatters never change.
 
 import { readCode } from './code-reading.js';
-import { tokenizerOf } from './code-tokens.js';
+import { languageOf } from './code-tokens.js';
 import { type Read, squeezed } from './readings.js';
 
 /** Formatters of these files change the case of keywords, tags or colours. */
@@ -9,13 +9,24 @@ const IGNORES_CASE =
   /(\.(s?css|less|sql|html?|vue|svelte|astro|php|ps1|bat|cmd|cmake|f\d*)|Dockerfile|CMakeLists\.txt)$/i;
 const SHELL = /\.(ba|z)?sh$/;
 const YAML = /\.ya?ml$/;
+/** Without its quotes, such a value of YAML is no text. */
+const QUOTED_VALUE = /["'](true|false|null|[\d.]+)["']/g;
+/** A formatter moves these words of a script to another line. */
+const SHELL_KEYWORD = /(?: ;)? \b(then|do|else|in)(?: ;)?(?= |$)/g;
 
 export function readingOfMeaning(path: string): Read {
-  const tokenize = tokenizerOf(path);
-  if (tokenize) return (text) => readCode(tokenize(text));
-  if (SHELL.test(path)) return (text) => (text.replace(/\\\r?\n/g, ' ').match(/[^\s;|&<>(){}`$]+/g) ?? []).join(' ');
-  if (YAML.test(path)) return (text) => `${wordsOf(text)} ${nestingOf(text)}`;
+  const language = languageOf(path);
+  if (language) return (text) => readCode(text, language);
+  if (SHELL.test(path)) return commandsIn;
+  if (YAML.test(path)) return (text) => `${wordsOf(text.replace(QUOTED_VALUE, 'text $1'))} ${nestingOf(text)}`;
   return IGNORES_CASE.test(path) ? (text) => wordsOf(text).toLowerCase() : wordsOf;
+}
+
+/** The words of a script, with a semicolon where only the end of a command parts two of them. */
+function commandsIn(script: string): string {
+  const lines = script.replace(/\\\r?\n/g, ' ').replace(/(?<=[\w"'])[ \t\r]*[;\n]\s*(?=[\w"'./])/g, ' \0 ');
+  const words = lines.match(/[^\s;|&<>(){}`$]+/g) ?? [];
+  return words.join(' ').replaceAll('\0', ';').replace(SHELL_KEYWORD, ' $1');
 }
 
 /** Formatters change the case of numbers, and put a space between Latin letters and those of other scripts. */
@@ -31,7 +42,9 @@ function wordsOf(text: string): string {
 /** For each key and each item of a list, how many lines up its parent is. The dash of an item counts as indentation. */
 function nestingOf(yaml: string): string {
   const parents: { indent: number; line: number }[] = [];
-  const starts = yaml.match(/^ *(- +)+|^ *(?=[\w"'][^\n:]*:(\s|$))/gm) ?? [];
+  // A formatter may give each key between braces a line of its own.
+  const blocks = yaml.replace(/\{(?:[^{}]|\{[^{}]*\})*(?:\}|$)/g, '');
+  const starts = blocks.match(/^ *(- +)+|^ *(?=[\w"'][^\n:]*:(\s|$))/gm) ?? [];
   return starts
     .map(({ length: indent }, line) => {
       parents.splice(parents.findLastIndex((parent) => parent.indent < indent) + 1);

@@ -8,7 +8,8 @@ const KEPT_SIGN = /```|\\(?=\\{0,3}[\p{L}\p{N}.])/u;
 /** Leaves out what formatters add and drop: spaces, quotes, brackets and separators. */
 const TOKEN = new RegExp(`${MASK_PATTERN}|${KEPT_SIGN.source}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){}\\\\]`, 'gu');
 /** Formatters sort these lines. Go has a bare string for each import. */
-const IMPORT = /^[ \t]*(?:(?:import|from|use|using|#include)\b(?:.*[{(]\r?\n[^})]*)?.*|"[\w./-]+"\r?$)/gm;
+const IMPORT =
+  /^[ \t]*(?:(?:import\b|#include\b|from +\S+ +import\b|(?:use|using) (?!\())(?:.*[{(]\r?\n[^})]*)?.*|"[\w./-]+"\r?$)/gm;
 const KEYWORDS = ['let', 'const', 'var'];
 /** Linters swap those keywords and mend escapes, so they prove nothing. */
 export const NO_PROOF = [...KEYWORDS, '\\', '```'];
@@ -18,14 +19,16 @@ export function tokensIn(text: string): string[] {
   return text.normalize('NFC').toLowerCase().replace(/-{4,}/g, '---').match(TOKEN) ?? [];
 }
 
+export function withoutIdleZeros(text: string): string {
+  return text.replace(
+    /(?<![\w.])(\d*)\.(?=\d|(?<=\d\.)(?!\w))(\d*[1-9])?0*(?![\w.])/g,
+    (_, whole, part) => `${whole || 0}${part ? `.${part}` : ''}`,
+  );
+}
+
 /** Formatters add and drop the idle zeros of `0.50`. Those of version `1.10` are not idle, so this can only excuse. */
 export function wordsIn(text: string): string[] {
-  return tokensIn(
-    text.replace(
-      /(?<![\w.])(\d*)\.(?=\d|(?<=\d\.)\W)(\d*[1-9])?0*(?![\w.])/g,
-      (_, whole, part) => `${whole || 0}${part ? `.${part}` : ''}`,
-    ),
-  );
+  return tokensIn(withoutIdleZeros(text));
 }
 
 export function squeezed(text: string): string {

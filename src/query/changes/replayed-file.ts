@@ -12,6 +12,7 @@ import { type Edit, sinceLastContent } from './edits.js';
 import { readingOfMeaning } from './meaning.js';
 import { READINGS, type Read, squeezed, verbatim, withBrackets, withoutImports, withoutKeywords } from './readings.js';
 import { narrowed, Replay } from './replay.js';
+import { oneSpellingOf } from './spellings.js';
 
 /** What the disk shows of a file: its changes in order, and its final size. */
 export interface OnDisk {
@@ -22,6 +23,8 @@ export interface OnDisk {
 export class ReplayedFile {
   readonly #replacements: Replacement[];
   readonly #path: string;
+  readonly #respell: Read;
+  readonly #readings: Read[];
   readonly #content: string | undefined;
   readonly #known: { old: string; now: string }[];
   /** The patch of such a file lacks whatever ended as it began. */
@@ -38,6 +41,8 @@ export class ReplayedFile {
     const now = sideOf(hunks, 'added');
     this.#replacements = since.flatMap(({ replacements }) => replacements);
     this.#path = edits[0]?.path ?? '';
+    this.#respell = oneSpellingOf(this.#path);
+    this.#readings = [...READINGS, (text) => squeezed(this.#respell(text))];
     this.#content = content;
     this.#known =
       content === undefined
@@ -56,7 +61,7 @@ export class ReplayedFile {
   /** Whether the edits explain all that the disk shows, but for a formatter's work. */
   explainsAll(): boolean {
     const isSorted = this.#otherWords.size === 0 && this.#replay(withoutImports).leadsToDisk;
-    return isSorted || READINGS.some((read) => this.#replay(read).leadsToDisk);
+    return isSorted || this.#readings.some((read) => this.#replay(read).leadsToDisk);
   }
 
   /** Whether each edit shows in its place. Their old texts are in no patch, so their words cannot add up. */
@@ -76,7 +81,7 @@ export class ReplayedFile {
     if (this.isExact()) return false;
     const read = readingOfMeaning(this.#path);
     return this.#replay(verbatim).passages.some(({ expected, now }) =>
-      hasAlteredPassage(expected, now.split(/\0+/), read),
+      hasAlteredPassage(this.#respell(expected), now.split(/\0+/).map(this.#respell), read),
     );
   }
 
@@ -121,7 +126,7 @@ export class ReplayedFile {
 
   #mayShow(one: Replacement): boolean {
     const tells = (read: Read): boolean => read(one.before) !== read(one.after);
-    const telling = [...READINGS, withoutKeywords, withoutImports].filter(tells);
+    const telling = [...this.#readings, withoutKeywords, withoutImports].filter(tells);
     if (telling.length === 0 || telling.some((read) => this.#replay(read).leadsToDisk)) return true;
     if (this.#replacesOtherWork(one)) return true;
     if (!tells(withoutImports)) {
