@@ -7,6 +7,7 @@ import { squeezed } from './readings.js';
 const BLOCK_HEAD = /^(async|class|def|elif|else|except|finally|for|if|try|while|with)$/;
 const END_OF_COMMENT = '¶';
 const END_OF_BLOCK = '«';
+const STRAY_INDENT = '»';
 const END_OF_WORD = '·';
 
 /** What each token is read as. */
@@ -35,6 +36,8 @@ function readToken({ kind, text }: CodeToken, code: CodeToken[], at: number, { n
     !/^([?+=]|===?|case)$/.test(textAt(offset - 1));
   // Formatters change the case of a number, and the quotes of a key.
   if (kind === 'word') return (/^\d/.test(text) ? text.toLowerCase() : text) + END_OF_WORD;
+  // In these languages, single quotes make a character.
+  if (kind === 'string' && text.startsWith("'") && ['c', 'go', 'rust'].includes(name)) return text;
   if (kind === 'string') return isKeyAt(0) ? contentOf(text) + END_OF_WORD : `'${contentOf(text)}${END_OF_WORD}'`;
   if (text !== ',') return squeezed(text);
   // They also add a comma to a list's end, turn those of a type into semicolons, and those of Rust's arms into braces.
@@ -54,18 +57,19 @@ function contentOf(string: string): string {
   return isTemplate ? content.replace(/['"]/g, '').replace(/\{(?:[^{}]|\{[^{}]*\})*\}/g, readField) : content;
 }
 
-/** Marks each statement with the indented blocks that end before it. */
+/** Marks each statement with the indented blocks that end before it, and one that is indented where none begins. */
 function markBlocks(code: CodeToken[], read: Marks): void {
   const heads: number[] = [];
-  let [depth, outermost] = [0, code[0]?.indent ?? 0];
-  for (const token of code) {
+  let [depth, outermost, last] = [0, code[0]?.indent ?? 0, code[0]?.indent ?? 0];
+  for (const [at, token] of code.entries()) {
     const { indent, text } = token;
     if (depth === 0 && indent !== undefined) {
       const ended = heads.splice(heads.findLastIndex((head) => head < indent) + 1);
       // These lines may begin within a block.
       const count = ended.length + Number(indent < outermost);
-      outermost = Math.min(outermost, indent);
-      read.set(token, END_OF_BLOCK.repeat(count) + read.get(token));
+      const isStray = indent > last && code[at - 1]?.text !== ':';
+      [outermost, last] = [Math.min(outermost, indent), indent];
+      read.set(token, END_OF_BLOCK.repeat(count) + (isStray ? STRAY_INDENT : '') + read.get(token));
       if (BLOCK_HEAD.test(text)) heads.push(indent);
     }
     if (OPENER.test(text)) depth++;

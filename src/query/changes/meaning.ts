@@ -7,6 +7,11 @@ import { type Read, squeezed } from './readings.js';
 /** Formatters of these files change the case of keywords, tags or colours. */
 const IGNORES_CASE =
   /(\.(s?css|less|sql|html?|vue|svelte|astro|php|ps1|bat|cmd|cmake|f\d*)|Dockerfile|CMakeLists\.txt)$/i;
+/** Formatters of these files add and drop brackets and separators. So may one of a script that has no extension. */
+const IGNORES_SIGNS =
+  /(\.(rb|kts?|swift|scala|groovy|dart|lua|php|exs?|hs|ml|html?|vue|svelte|astro|mdx?)|\/[a-z][^./]*)$/;
+/** In these, a tab has a meaning. */
+const KEEPS_TABS = /(\.(tsv|mk)|Makefile)$/i;
 const SHELL = /\.(ba|z)?sh$/;
 const YAML = /\.ya?ml$/;
 /** Without its quotes, such a value of YAML is no text. */
@@ -19,7 +24,24 @@ export function readingOfMeaning(path: string): Read {
   if (language) return (text) => readCode(text, language);
   if (SHELL.test(path)) return commandsIn;
   if (YAML.test(path)) return (text) => `${wordsOf(text.replace(QUOTED_VALUE, 'text $1'))} ${nestingOf(text)}`;
-  return IGNORES_CASE.test(path) ? (text) => wordsOf(text).toLowerCase() : wordsOf;
+  const readWords: Read = IGNORES_CASE.test(path) ? (text) => wordsOf(text).toLowerCase() : wordsOf;
+  if (IGNORES_SIGNS.test(path)) return readWords;
+  const signs = KEEPS_TABS.test(path) ? /[,;(){}\t]/g : /[,;(){}]/g;
+  return (text) => `${readWords(withSignsAsWords(text, signs))} ${quotedIn(text)}`;
+}
+
+/** A formatter adds and drops a separator where a list ends. The brackets at the end may close on a later line. */
+function withSignsAsWords(text: string, signs: RegExp): string {
+  return text
+    .replace(/[,;](?=\s*[)\]}])|(?<![\s,;)}])[\s,;)}]+$/g, '')
+    .replace(signs, (sign) => ` sign${sign.charCodeAt(0)} `);
+}
+
+/** A formatter may put one word in quotes, so only longer texts count. */
+function quotedIn(text: string): string[] {
+  return (text.match(/"[^"\n]*"|(?<!\w)'[^'\n]*'/g) ?? [])
+    .map((one) => one.slice(1, -1))
+    .filter((one) => /\s/.test(one));
 }
 
 /** The words of a script, with a semicolon where only the end of a command parts two of them. */

@@ -20,6 +20,9 @@ export interface OnDisk {
   size?: number | null | undefined;
 }
 
+/** A linter may put braces around a body in these files, and no formatter takes any away. */
+const KEEPS_BRACES = /\.([cm]?[jt]s|[ch](pp)?|cc|cs|java)$/;
+
 export class ReplayedFile {
   readonly #replacements: Replacement[];
   readonly #path: string;
@@ -97,6 +100,7 @@ export class ReplayedFile {
     );
     const gainOf = (sign: string): number => now.split(sign).length - expected.split(sign).length;
     if (leadsToDisk || gainOf('(') !== gainOf(')') || gainOf('{') !== gainOf('}')) return !leadsToDisk;
+    if (gainOf('{') < 0 && KEEPS_BRACES.test(this.#path)) return true;
     const areEqualWithout = (signs: RegExp): boolean => expected.replace(signs, '') === now.replace(signs, '');
     return gainOf('{') === 0 && areEqualWithout(/[(){}]/g) && !areEqualWithout(/[()]/g);
   }
