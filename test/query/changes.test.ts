@@ -1117,6 +1117,8 @@ const CASES = [
     ['a query whose text lost a space', 'sql', "like 'a %'\n", "like 'a%'\n", 'open'],
     ['a rule that lost its semicolon', 'css', 'a { top: 0; left: 0 }\n', 'a { top: 0 left: 0 }\n', 'open'],
     ['a list of TOML that was wrapped', 'toml', "a = ['b', 'c']\nd = 1\n", 'a = [\n  "b",\n  "c",\n]\nd = 1\n', ''],
+    ['a rule that was put on one line', 'css', 'a {\n  top: 0;\n}\n', 'a { top: 0; }\n', ''],
+    ['a table that was aligned', 'md', '|a|__bb__|\n|-|:-|\n', '| a   | **bb** |\n| --- | :----- |\n', ''],
     ['a recipe that lost its tab', 'mk', 'a:\n\tb\n', 'a:\n    b\n', 'open'],
     ['a comment that was wrapped', 'c', '// One two.\nint a;\n', '// One\n// two.\nint a;\n', ''],
     ['words that were joined', 'txt', 'It is now here.\n', 'It is nowhere.\n', 'open'],
@@ -1128,7 +1130,8 @@ const CASES = [
     found,
   ]),
   ...[
-    ['other markup', '- one\n- _two_\n', 'added disk-only', 'open'],
+    ["a formatter's markup", '- one\n- _two_\n', 'added confirmed', ''],
+    ['other markup', '# one\n- two\n', 'added disk-only', 'open'],
     ['other words', '- three\n', 'added contradicted', 'contradicted-edit'],
   ].map(([name, text, listed, found]) => [
     `Markdown with ${name}`,

@@ -33,7 +33,7 @@ export function readingOfMeaning(path: string): Read {
 /** A formatter adds and drops a separator where a list ends. The brackets at the end may close on a later line. */
 function withSignsAsWords(text: string, signs: RegExp): string {
   return text
-    .replace(/[,;](?=\s*[)\]}])|(?<![\s,;)}])[\s,;)}]+$/g, '')
+    .replace(/(?<![\s,;)}])[\s,;)}]+$|[,;](?=\s*[)\]}])/g, '')
     .replace(signs, (sign) => ` sign${sign.charCodeAt(0)} `);
 }
 

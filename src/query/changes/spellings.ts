@@ -10,6 +10,7 @@ const RESPELLINGS: [files: RegExp, respell: Read][] = [
   [/\.(html?|vue|svelte)$/, (text) => text.replace(/(<(?:br|hr|img|input|link|meta|source)\b[^<>]*)\/>/gi, '$1>')],
   [/\.([ch](pp)?|cc|cs|java)$/, withUnwrappedComments],
   [/\.(ba|z)?sh$/, withPlainSubstitutions],
+  [/\.(mdx?|markdown)$/i, withPlainMarkup],
 ];
 
 export function oneSpellingOf(path: string): Read {
@@ -38,4 +39,15 @@ function withUnwrappedComments(text: string): string {
 
 function withPlainSubstitutions(text: string): string {
   return text.replace(/`([^`\n]*)`/g, '$($1)').replace(/\$\(\([^()]*\)\)/g, (sum) => sum.replaceAll(' ', ''));
+}
+
+/** A formatter has its own signs for a bullet and for emphasis, and fits a table's rule to its column. */
+function withPlainMarkup(text: string): string {
+  return text
+    .replace(/^([ \t>]*)\* /gm, '$1- ')
+    .replace(/(?<![\w*])(\*\*?)(?![\s*])([^*\n]{1,500})\1(?![\w*])/g, (_, stars: string, words: string) => {
+      const marks = '_'.repeat(stars.length);
+      return marks + words + marks;
+    })
+    .replace(/^[ \t]*\|[-|: \t]+$/gm, (rule) => rule.replace(/-+/g, '---'));
 }
