@@ -34,10 +34,7 @@ export function diskOfSession(model: RunModel, session: string): Observation[] {
     if (turn.session !== session || isShared) continue;
     for (const scan of scans) {
       // The scan before a turn shows which folders that are not watched were there already.
-      const before = logs
-        .get(turn.connection)
-        ?.scans.get(scan.folder)
-        ?.find(({ after }) => after === scan.since);
+      const before = scan.base;
       if (before && !takenScans.has(keyOf(turn.connection, before))) {
         takenScans.add(keyOf(turn.connection, before));
         kept.set({ ...before, named: [], gone: [] }, { connection: turn.connection, paths: new Set() });

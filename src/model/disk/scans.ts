@@ -1,7 +1,7 @@
 import type { Observation } from '../../protocol/frame.js';
 import { attempt } from '../../text/errors.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
-import { append, getOrAdd } from '../../text/lists.js';
+import { append, countWhile, getOrAdd } from '../../text/lists.js';
 import {
   CHANGE_KINDS,
   type FileRecord,
@@ -14,6 +14,8 @@ import {
 export interface Scan extends Omit<ScanRecord, 'records'> {
   /** When the scan's last line was recorded. */
   endedAt: number;
+  /** The scan that it is compared with, unless the recording lacks that. */
+  base: Scan | undefined;
   records: FileRecord[];
   unwatched: UnwatchedPath[];
   gone: UnwatchedPath[];
@@ -47,15 +49,17 @@ export function foldDisk(observations: Iterable<Observation>): Map<string, DiskL
     else if (isSession(record)) append(log.sessions, record.id, record);
     else if (isFile(record)) append(waiting, connection, record);
     else if (isScan(record)) {
-      const before = log.scans.get(record.folder)?.at(-1);
-      append(log.scans, record.folder, scanOf(record, waiting.get(connection) ?? [], before, at));
+      const earlier = log.scans.get(record.folder) ?? [];
+      append(log.scans, record.folder, scanOf(record, waiting.get(connection) ?? [], earlier, at));
       waiting.delete(connection);
     }
   }
   return logs;
 }
 
-function scanOf(record: ScanRecord, files: FileRecord[], before: Scan | undefined, endedAt: number): Scan {
+function scanOf(record: ScanRecord, files: FileRecord[], earlier: Scan[], endedAt: number): Scan {
+  const before = earlier.at(-1);
+  const base = earlier[countWhile(earlier, ({ after }) => after < (record.since ?? 0))];
   const hasPath = (item: unknown): boolean => typeof asObject(item).path === 'string';
   const refusal = record.refusal ?? (files.length === record.records ? undefined : 'some lines of its scan were lost');
   const unwatched = record.unwatched ? (asArray(record.unwatched).filter(hasPath) as UnwatchedPath[]) : undefined;
@@ -66,6 +70,7 @@ function scanOf(record: ScanRecord, files: FileRecord[], before: Scan | undefine
     refusal: refusal === undefined ? undefined : String(refusal),
     realFolder: asString(record.realFolder),
     endedAt,
+    base: base?.after === record.since ? base : undefined,
     records: refusal === undefined ? files : [],
     unwatched: unwatched ?? before?.unwatched ?? [],
     gone: asArray(gone).filter(hasPath) as UnwatchedPath[],
@@ -74,7 +79,7 @@ function scanOf(record: ScanRecord, files: FileRecord[], before: Scan | undefine
 }
 
 /** The lines that `foldDisk` would make this scan from. */
-export function recordsOfScan({ endedAt: _, records, ...scan }: Scan): (FileRecord | ScanRecord)[] {
+export function recordsOfScan({ endedAt: _endedAt, base: _base, records, ...scan }: Scan): (FileRecord | ScanRecord)[] {
   return [...records, { ...scan, records: records.length }];
 }
 

@@ -2,6 +2,7 @@ import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import { fileNameOf } from './edits.js';
+import { newFoldersOf } from './new-folders.js';
 import type { TurnWork, Writer } from './turn-work.js';
 import { typedLineOf } from './writers.js';
 
@@ -38,17 +39,15 @@ export function mayDelete(line: string, path: string): boolean {
 }
 
 /** The denied calls that may be why a folder that is not watched, such as `node_modules`, came or went, or git's HEAD moved. */
-export function deniedBehindFolders(
-  { calls, edits, writers, disk }: TurnWork,
-  newFolders: () => string[],
-): { evidence: CallEvidence; path: string }[] {
+export function deniedBehindFolders(work: TurnWork): { evidence: CallEvidence; path: string }[] {
+  const { calls, edits, writers, disk } = work;
   const denied = calls.filter(({ call }) => call.status === 'denied');
   if (!disk || denied.length === 0) return [];
   // A change of `.gitignore` also changes which folders are watched.
   if ([...disk.files.keys()].some((one) => fileNameOf(one) === '.gitignore')) return [];
   const gone = disk.unwatched.flatMap(({ path, isGone, why }) => (isGone && why !== 'link' ? path : []));
   const repository = disk.headMoved ? [resolvePath(disk.home, '.git')] : [];
-  return [...new Set([...gone, ...newFolders(), ...repository])].flatMap((path) => {
+  return [...new Set([...gone, ...newFoldersOf(work), ...repository])].flatMap((path) => {
     const about = edits.filter((edit) => isBelow(edit.path, path) || isBelow(path, edit.path));
     if (about.some(({ ran, isDenied }) => ran !== 'ruled-out' && !isDenied)) return [];
     const byEdit = about.find(({ isDenied, isRemoval }) => isDenied && (isRemoval || writers.length === 0));

@@ -4,7 +4,6 @@ import { excerpt } from '../../text/text.js';
 import { deniedBehindFolders } from '../changes/denied-commands.js';
 import type { EditFault } from '../changes/judge-file.js';
 import { changesOfTurns } from '../changes/judge-turns.js';
-import { newFolderFinder } from '../changes/new-folders.js';
 import { unplacedEdits } from '../changes/unplaced-edits.js';
 import { atReport, type Fault } from './rule.js';
 
@@ -24,10 +23,9 @@ export function* allEditFaults(
   model: RunModel,
 ): Generator<{ rule: EditFault; fault: Fault; doubt: string | undefined }> {
   if (!model.observations.has('disk')) return;
-  const newFoldersOf = newFolderFinder(model);
   for (const work of changesOfTurns(model)) {
     const { files, session } = work;
-    for (const { evidence, path } of deniedBehindFolders(work, () => newFoldersOf(work))) {
+    for (const { evidence, path } of deniedBehindFolders(work)) {
       const doubt = `was denied, and may have changed ${excerpt(relativePath(session.cwd, path))}`;
       yield { rule: 'ran-after-denial', fault: atReport(evidence, doubt), doubt };
     }

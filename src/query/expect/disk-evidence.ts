@@ -14,7 +14,7 @@ import type { Scope } from '../call-filter.js';
 import { hasRaced, kindOfRecords } from '../changes/changes.js';
 import { fileNameOf } from '../changes/edits.js';
 import { changesOfTurns, type JudgedFile, type TurnChanges } from '../changes/judge-turns.js';
-import { newFolderFinder } from '../changes/new-folders.js';
+import { newFoldersOf } from '../changes/new-folders.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';
 import { Fit, isCertain } from '../match.js';
 import { branchesOf, dependsOnUnicodeForm, mayLieBelow, OTHER_UNICODE_FORM, pathTest } from '../path-patterns.js';
@@ -113,7 +113,6 @@ function compareContent(fit: Fit, { seen }: JudgedFile, wanted: unknown, masks: 
 /** Why the disk may not show every such change of these turns. */
 export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: WriteQuestion): string[] {
   if (turns.length === 0) return [];
-  const newFoldersOf = newFolderFinder(model);
   const linesOf = lineFinder(model);
   const racedTurns = turnsWithNoScanBetween(model);
   const patterns = question.pattern === undefined ? (question.forbidden ?? []) : [question.pattern];
