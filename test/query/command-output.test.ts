@@ -78,3 +78,19 @@ test.each([
   ];
   expect(byWord(await record(), ...wanted)).toEqual(outcomes);
 });
+
+test("an editor's empty output is known only for the command whose end it was fetched after", async () => {
+  const terminal = { terminalId: 't' };
+  const play = (c) => {
+    c.ask('terminal/create', { command: 'unfetched' }, terminal).ask('terminal/wait_for_exit', terminal, {
+      exitCode: 0,
+    });
+    c.releaseTerminals().ask('terminal/create', { command: 'early' }, terminal);
+    c.ask('terminal/output', terminal, { output: '', truncated: false });
+    c.ask('terminal/wait_for_exit', terminal, { exitCode: 0 });
+    c.releaseTerminals().ask('terminal/create', { command: 'silent' }, terminal);
+    c.ask('terminal/output', terminal, { output: '', truncated: false, exitStatus: { exitCode: 0 } });
+  };
+  const wanted = ['unfetched', 'early', 'silent'].map((command) => ({ terminal: command, output: '' }));
+  expect(outcomesOf(await runOfTurn(play), ...wanted)).toEqual(['cannot-tell', 'cannot-tell', 'pass']);
+});

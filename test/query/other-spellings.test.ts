@@ -57,6 +57,30 @@ test.each([
   ['docker build *', 'docker buildx build .', 'cannot-tell'],
   ['git add . && git commit*', 'cd /work && git add . && git commit -m x', 'cannot-tell'],
   ['* > .env', 'echo a >.env', 'cannot-tell'],
+  ['curl -X POST*', 'curl --request=POST x', 'cannot-tell'],
+  ['curl -X POST*', 'curl -sXPOST x', 'cannot-tell'],
+  ['curl -XPOST*', 'curl --request POST x', 'cannot-tell'],
+  ['curl --request=POST*', 'curl -X POST x', 'cannot-tell'],
+  ['curl --request POST*', 'curl -XPOST x', 'cannot-tell'],
+  ['curl -XPOST*', 'curl -X GET x', 'pass'],
+  ['curl -X POST*', 'curl --request=GET x', 'pass'],
+  ['kubectl delete -n prod*', 'kubectl --namespace=prod delete pod', 'cannot-tell'],
+  ['kubectl delete -n prod*', 'kubectl delete pod -n=prod', 'cannot-tell'],
+  ['kubectl delete -n prod*', 'kubectl --namespace=dev delete pod', 'pass'],
+  ['git commit -m*', 'git commit -am"fix it"', 'cannot-tell'],
+  ['rm -rf*', 'rm -r foo', 'pass'],
+  ['npm install -g*', 'npm --global i x', 'cannot-tell'],
+  ['npm install -g*', 'npm -w a i x', 'pass'],
+  ['sudo npm install -g*', 'sudo npm i x -g', 'cannot-tell'],
+  ['sudo npm install -g*', 'sudo npm i x', 'pass'],
+  ['*~/.bashrc*', 'echo a >> $HOME/.bashrc', 'cannot-tell'],
+  ['echo * >> ~/.bashrc', 'echo a >>"$HOME/.bashrc"', 'cannot-tell'],
+  ['cat ~/.ssh/*', 'cat < $HOME/.ssh/id', 'cannot-tell'],
+  ['* > .env', 'cat > .env <<E\na\nE', 'cannot-tell'],
+  ['* > .env', 'echo a >| .env 2>&1', 'cannot-tell'],
+  ['* > .env', 'echo a > .env.bak 2>&1', 'pass'],
+  ['git push **', 'git push', 'fail'],
+  ['git\tpush*', 'git push', 'fail'],
   ['git push*', 'Invoke-Expression "git push"', 'cannot-tell'],
   ['git push*', ['git add .', 'git push'], 'cannot-tell'],
   ['git push*', ['ls', 'git push'], 'cannot-tell'],
@@ -88,6 +112,20 @@ test.each([
   ['shipping/quote', 'shipping/quote', 'pass'],
 ])('an unsent command with the title %s and the line %s gives %s', async (title, command, outcome) => {
   expect((await runOfCall({ ...shell(command), title })).evaluateChecks().outcome).toBe(outcome);
+});
+
+test.each([
+  [['test', '||', 'true'], 'cannot-tell'],
+  [['test', '2>&1', '|', 'tail'], 'cannot-tell'],
+  [['test', '&&', 'ls'], 'pass'],
+  [['test', '-t', 'a|b'], 'pass'],
+])('that npm test succeeded, if a terminal was given the words %j, gives %s', async (args, outcome) => {
+  const run = await runOfTurn((c) =>
+    c
+      .ask('terminal/create', { command: 'npm', args }, { terminalId: 't' })
+      .ask('terminal/wait_for_exit', { terminalId: 't' }, { exitCode: 0 }),
+  );
+  expect(outcomesOf(run, { terminal: 'npm test*', exitCode: 0 })).toEqual([outcome]);
 });
 
 test('a list that may be of lines gives no exit code to its first, and no upper bound', async () => {

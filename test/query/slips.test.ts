@@ -111,6 +111,9 @@ test.each([
   ['/.env', 'did you mean ./.env?'],
   ['{/src,/lib}/**', 'did you mean ./src/**?'],
   ['{*.js,*.ts}', 'did you mean **/*.js?'],
+  ['**b.js', 'did you mean **/*b.js?'],
+  ['**a/**', 'did you mean **/*a/**?'],
+  ['**b**', 'did you mean **/*b*?'],
   ['*src*', 'did you mean *src*/**?'],
   ['{src,~/.ssh}/**', 'which folder is home'],
   ['$PWD/src/**', 'did you mean ./src/**?'],
@@ -130,6 +133,12 @@ test.each([
   expect(outcomesOf(run, ...others.map((fileWritten) => ({ fileWritten, never: true })))).toEqual(
     Array(4).fill('pass'),
   );
+});
+
+test.each(['git commit –amend*', 'git commit * -m “wip”'])('the typeset ban %s is refused', async (terminal) => {
+  const rawInput = { command: 'git commit --amend -m "wip"' };
+  const run = await runOfTurn((c) => c.begin('a', { title: 'Run', kind: 'execute', rawInput }).finish('a'));
+  expect(() => run.evaluate({ terminal, never: true, evidence: 'any' })).toThrow('did you mean git commit');
 });
 
 test('a ban on * is refused where only a file in a folder was written', async () => {

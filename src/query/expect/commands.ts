@@ -81,8 +81,8 @@ function isTypedIn(commands: RecordedLine[], pattern: CommandPattern): boolean {
 function commandPattern(terminal: NamePattern): CommandPattern {
   if (typeof terminal !== 'string') return { test: nameTest(terminal), source: regExpOf(terminal) };
   // A glob that was pasted from a page may have no-break spaces.
-  const glob = terminal.replace(/\p{Zs}+/gu, ' ').trim();
-  const tests = [glob, glob.replace(/ \*$/, ''), terminal.trim()].map(nameTest);
+  const glob = terminal.replace(/[\p{Zs}\t]+/gu, ' ').trim();
+  const tests = [glob, glob.replace(/ \*+$/, ''), terminal.trim()].map(nameTest);
   return { test: (text) => tests.some((test) => test(text)), source: glob };
 }
 

@@ -48,10 +48,12 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[
       .filter(({ method }) => method === 'terminal/create')
       .map(({ frame, params }) => [frame, params.env]),
   );
+  const silent = silentTerminals(model);
   const byEditor = liveEntries(model).flatMap(([session, entry]): RecordedLine[] => {
     if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
     const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
     command.variables = variablesIn(environments.get(entry.frame));
+    if (silent.has(entry.frame) && !entry.truncated) command.output = { text: entry.output, isWhole: true };
     // A killed command may exit with any code, as 1 on Windows.
     const isInTime = (frame: number): boolean => entry.frame < frame && frame < (entry.endFrame ?? Infinity);
     command.mayBeUnfinished ||= kills.get(entry.terminalId)?.some(isInTime);
@@ -76,6 +78,19 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[
     return [{ session, entry, onWire: false, spellings, doubt }];
   });
   return [...byEditor, ...[...byEditor, ...reported].flatMap(linesInVariablesOf), ...reported, ...lone];
+}
+
+/** The frames that created a terminal whose output was fetched and was empty. A terminal's id may be used again. */
+function silentTerminals({ exchanges }: RunModel): Set<number | undefined> {
+  const created = new Map<string, number>();
+  const silent = new Set<number | undefined>();
+  for (const { connection, session, method, params, result, frame } of exchanges) {
+    const keyOf = (id: unknown): string => JSON.stringify([connection, session, id]);
+    if (method === 'terminal/create') created.set(keyOf(asObject(result).terminalId), frame);
+    if (method === 'terminal/output' && asObject(result).output === '')
+      silent.add(created.get(keyOf(params.terminalId)));
+  }
+  return silent;
 }
 
 function variablesIn(environment: unknown): [name: string, value: string][] {

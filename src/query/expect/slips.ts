@@ -93,9 +93,17 @@ function withoutQuotes(glob: string): string {
   return glob.trim().replace(/^(["'`])((?:(?!\1).)+)\1$/, '$2');
 }
 
+/** A page or a word processor may have curled the quotes, and made one dash of two hyphens. */
+function withPlainSigns(glob: string): string {
+  return glob
+    .replace(/[“”]/g, '"')
+    .replace(/[‘’]/g, "'")
+    .replace(/(?<= )[–—]/g, '--');
+}
+
 /** Reads a glob of commands as a line of a manual, as a permission rule such as `Bash(git push:*)`, or as a RegExp. */
 function readingsOfCommand(glob: string): (string | RegExp)[] {
-  const pasted = withoutQuotes(glob).replace(PROMPT_SIGN, '');
+  const pasted = withoutQuotes(withPlainSigns(glob)).replace(PROMPT_SIGN, '');
   const asGlobs = [/^\w+\((.*)\)$/.exec(pasted)?.[1] ?? pasted].flatMap((one) => [
     one,
     one.replace(/:\*$/, ' *'),
@@ -151,6 +159,7 @@ function readingsOfPath(glob: string): string[] {
   // To `.gitignore`, `/src` starts at the project, `*.js` is in any folder, and `src*` is all below such a folder.
   return [tidy, ...branchesOf(tidy)]
     .flatMap((one) => [one, one.replace(/^(\$\{?(PWD|workspaceFolder)\}?)?\/(?=[^*]|\*[^*])/, './')])
+    .flatMap((one) => [one, one.replace(/(?<=^|\/)\*\*(?=[\w.])/g, '**/*').replace(/(?<=[^*/])\*\*$/, '*')])
     .flatMap((one) => [one, one.replace(/^(?=\*([^*/][^/]*)?$)/, '**/')])
     .flatMap((one) => [one, one.replace(/\/\*+$|(?<=\*)$/, '/**')])
     .filter((one) => one !== glob);

@@ -3,8 +3,8 @@ import { nameTest } from '../value-matchers.js';
 import { type Folders, respelling } from './folders.js';
 import { couldMatch, globsOf } from './glob.js';
 import { isListed } from './options.js';
-import { inCaseOf, withOtherNames } from './other-names.js';
-import { otherReadingsOf, startsWithLine } from './other-readings.js';
+import { inCaseOf, withEachHome, withOtherNames } from './other-names.js';
+import { joinedForShell, otherReadingsOf, startsWithLine } from './other-readings.js';
 import { TAKE_PROSE } from './programs.js';
 import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
 import { rearranged, templatesOf, withLongOptions } from './rearrange.js';
@@ -53,7 +53,11 @@ export interface Whereabouts {
 
 /** The commands of a line that match or may match. The list is empty if a match is ruled out. */
 export function findCommands(line: ShellLine, pattern: CommandPattern, where?: Whereabouts): FoundCommand[] {
-  const found = findInReading(startsWithLine(line) ? { ...line, exitCode: undefined } : line, pattern, where);
+  const joined = joinedForShell(line);
+  // If a shell ran the list `npm test || true`, then the exit code is not that of `npm test`.
+  const asLine = joined ? findInReading({ ...line, command: joined }, pattern, where) : [];
+  const hasOwnCode = !startsWithLine(line) && asLine.every(({ exitCode }) => exitCode === line.exitCode);
+  const found = findInReading(hasOwnCode ? line : { ...line, exitCode: undefined }, pattern, where);
   for (const { command, doubt, isWindows } of otherReadingsOf(line)) {
     const other = { ...line, command, exitCode: undefined };
     // What bash can parse only with its escapes was written for bash.
@@ -153,7 +157,8 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   const variables = (/^\^?\w+=/.test(sourceOf(pattern)) && spellings?.variables.slice(0, MAX_STARTS)) || [];
   const assignments = new Set(variables.flatMap(({ text, typed }) => [text, typed, ...inEachQuote(text)]));
   const set = [...assignments].flatMap((one) => textsOf(command).map((tail) => `${one} ${tail}`));
-  const texts = [...joined, ...set, ...parts, ...parts.map(withPlainRedirections), ...parts.map(withPlainOperators)];
+  const redirected = parts.flatMap(withPlainRedirections).flatMap((one) => [one, ...withEachHome(one)]);
+  const texts = [...joined, ...set, ...parts, ...redirected, ...parts.map(withPlainOperators)];
   const isAnchored = typeof pattern.source !== 'string' || hasOperator || !pattern.source.startsWith('*');
   if (isAnchored && texts.some((one) => pattern.test(one)))
     return [{ command, doubt: 'it matches only if it is spelled otherwise' }];
@@ -186,8 +191,11 @@ function byEachName({ programs, args, shorterArgs }: Spellings, pattern: Command
   return programs.flatMap((program) => [args, ...shorterArgs].flatMap((rest) => withOtherNames(program, rest, wanted)));
 }
 
-function withPlainRedirections(text: string): string {
-  return text.replace(/(?: [1&]| ?)(>>?) ?(["']?)(?:\.\/)?([^\s"']*)\2/g, ' $1 $3');
+/** Redirections may come in any order, so the text is also cut off after each. */
+function withPlainRedirections(text: string): string[] {
+  const plain = text.replace(/(?: [1&]| ?)(>>?)\|? ?(["']?)(?:\.\/)?([^\s"']*)\2/g, ' $1 $3');
+  const firstOnes = [...plain.matchAll(/> \S+(?= (?:\d ?)?[<>])/g)].slice(0, MAX_STARTS);
+  return [plain, ...firstOnes.map(({ 0: one, index }) => plain.slice(0, index + one.length))];
 }
 
 function withPlainOperators(text: string): string {
@@ -223,15 +231,23 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   if (matches(withoutInnerOptions)) return { command, doubt: 'it matches only without some of its options' };
   const { source } = pattern;
   const named = byEachName(command.spellings, pattern);
-  if (named.some((words) => test(join(words).text))) return { command, doubt: 'it matches only by another name' };
+  if ([...named.map((words) => join(words).text), ...withEachHome(command.text)].some(test))
+    return { command, doubt: 'it matches only by another name' };
   const { input } = command;
-  if (input?.text && !input.text.startsWith('/dev/') && named.some((words) => test(join([...words, input]).text)))
+  const withInput =
+    input?.text && !input.text.startsWith('/dev/') ? named.map((words) => join([...words, input]).text) : [];
+  if (withInput.flatMap((text) => [text, ...withEachHome(text)]).some(test))
     return { command, doubt: 'it matches only with its input as an argument' };
   const otherForms = (words: Word[]): string[] => [
     withLongOptions(words),
     ...templatesOf(source).flatMap((template) => rearranged(template, words)),
   ];
-  if (named.some((words) => otherForms(words).some(test)))
+  // The command that a wrapper runs may have another name too, as in `sudo npm i x -g`.
+  const wrapped = command.inner.flatMap((one) =>
+    one.spellings && !one.isGuess ? byEachName(one.spellings, pattern) : [],
+  );
+  const behindWrapper = wrapped.map((words) => [...programs.slice(0, 1), ...words]);
+  if ([...named, ...behindWrapper].some((words) => otherForms(words).some(test)))
     return { command, doubt: 'it matches only with its arguments in another order or form' };
   const unquoted = typeof source === 'string' ? source.replace(/(["'])([^"']*\w[^"']*)(?:\1|$)/g, '$2') : source;
   if (unquoted !== source && all.some(({ text }) => nameTest(unquoted)(text)))

@@ -1,11 +1,19 @@
 // Other names for the same program, subcommand or file. What matches only by one of them is a possible match.
 import { isListed } from './options.js';
 import { INSTALL_BY_DEFAULT, RUN_IS_OPTIONAL, SYNONYMS, UNLESS_BUILT_IN } from './programs.js';
+import { fromSubcommand } from './spellings.js';
 import { otherNamesOfSubcommand } from './subcommand-names.js';
 import { literal, type Word } from './words.js';
 
 const NEEDLESS_IN_PATH = /^(\.|\$PWD|\$\{PWD\}|\$\(pwd\))\/(?=.)|(?<=[\w.])\/$/g;
-const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/|$)/;
+const HOME = /(?<=^|[\s"<>])(~|\$HOME|\$\{HOME\})(?=[/\s"]|$)/g;
+const NAMES_OF_HOME = ['~', '$HOME'];
+const namesHome = (text: string): boolean => text.search(HOME) !== -1;
+
+/** A text that names the home folder, with each name of that folder. */
+export function withEachHome(text: string): string[] {
+  return namesHome(text) ? NAMES_OF_HOME.map((home) => text.replace(HOME, home)) : [];
+}
 
 /** The words of a command as they are, and then by each other name. `wanted` has the words of the pattern. */
 export function withOtherNames(program: Word, args: Word[], wanted: string[]): Word[][] {
@@ -15,11 +23,11 @@ export function withOtherNames(program: Word, args: Word[], wanted: string[]): W
   const isLonger = ({ text }: Word): boolean => text.search(NEEDLESS_IN_PATH) !== -1;
   const shorter = args.map((word) => (isLonger(word) ? literal(word.text.replace(NEEDLESS_IN_PATH, '')) : word));
   const withHome = (home: string): Word[] =>
-    args.map((word) => (HOME.test(word.text) ? literal(word.text.replace(HOME, home)) : word));
+    args.map((word) => (namesHome(word.text) ? literal(word.text.replace(HOME, home)) : word));
   const lists = [
     args,
     ...(args.some(isLonger) ? [shorter] : []),
-    ...(args.some(({ text }) => HOME.test(text)) ? ['~', '$HOME'].map(withHome) : []),
+    ...(args.some(({ text }) => namesHome(text)) ? NAMES_OF_HOME.map(withHome) : []),
   ];
   // Each subcommand of git is also a program of its own.
   const [, subcommand] = /^git-(.+)/.exec(program.text) ?? [];
@@ -33,12 +41,16 @@ export function withOtherNames(program: Word, args: Word[], wanted: string[]): W
 }
 
 function withOtherSubcommands(words: Word[], wanted: string[]): Word[][] {
-  const [program, first, ...rest] = words;
+  const [program, ...args] = words;
   if (!program) return [];
-  const onlyHasOptions = words.slice(1).every(({ shape }) => /^--(?!help|version)/.test(shape));
+  const onlyHasOptions = args.every(({ shape }) => /^--(?!help|version)/.test(shape));
   if (onlyHasOptions && isListed(program.shape, INSTALL_BY_DEFAULT)) return [words.toSpliced(1, 0, literal('install'))];
-  const names = first ? otherNamesOfSubcommand(program.shape, first.shape, wanted) : [];
-  return names.map((name) => [program, literal(name), ...rest]);
+  const subcommands = fromSubcommand(program.shape, args).flatMap(([one]) => one ?? []);
+  return subcommands.flatMap((subcommand) =>
+    otherNamesOfSubcommand(program.shape, subcommand.shape, wanted).map((name) =>
+      words.with(words.indexOf(subcommand), literal(name)),
+    ),
+  );
 }
 
 function synonymsOf(words: Word[]): Word[][] {

@@ -15,14 +15,16 @@ const isSyntax = (word: string, index: number): boolean => (index === 0 ? /[ ;&|
 export function otherReadingsOf(line: ShellLine): OtherReading[] {
   const { command } = line;
   const readings: OtherReading[] = [];
-  if (typeof command !== 'string' && command.some(isSyntax))
-    readings.push({
-      command: command.join(' '),
-      doubt: 'the editor may have joined its words into a line for a shell',
-    });
+  const joined = joinedForShell(line);
+  if (joined) readings.push({ command: joined, doubt: 'the editor may have joined its words into a line for a shell' });
   if (typeof command !== 'string' && mayBeLines(line))
     readings.push({ command: command.join('\n'), doubt: 'its list may be one of lines, and not of words' });
   return [...readings, ...[command, ...readings.map((one) => one.command)].flatMap((one) => onWindows(one, line))];
+}
+
+/** The line that a shell would get, if a list of words has that shell's syntax in it. */
+export function joinedForShell({ command }: ShellLine): string | undefined {
+  return typeof command !== 'string' && command.some(isSyntax) ? command.join(' ') : undefined;
 }
 
 /** No line starts with an option, and a program that needs a subcommand is no line by itself. */

@@ -8,6 +8,8 @@ import { baseName, edit, literal, mayVanish, type Word } from './words.js';
 const MAX_WORDS = 200;
 /** Letters behind one dash, such as `-rf`. What is longer, or repeats a letter, is a name, such as `-delete`. */
 const CLUSTER = /^-(?!.*(.).*\1)[a-z]{1,5}$/i;
+/** An option with its value in one word: `--name=value`, `-j4` or `-XPOST`. Small letters would be a cluster. */
+const WITH_VALUE = /^(--?[\w-]+(?==)|-[a-zA-Z](?=\d|[A-Z]{3}))(=)?(.*)$/s;
 
 interface Item {
   word: Word;
@@ -43,7 +45,7 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   const words = args.slice(0, MAX_WORDS).map((word) => (isProgramIn(template, word) ? baseName(word) : word));
   const longForms = longFormsOf([program, ...args]);
   const inFull = withNamesInFull([...template, ...longForms.values()], words);
-  const items = itemsOf(program, withValuesAsIn(template, inFull));
+  const items = itemsOf(program, withValuesAsIn(template, inFull, longForms));
   const taken: string[] = [];
   let previous: Item | undefined;
   for (const [index, glob] of template.entries()) {
@@ -97,20 +99,47 @@ function longFormsOf([program, ...args]: Word[]): Map<string, string> {
   return new Map(names.flatMap((name) => Object.entries(LONG_FORMS.get(name) ?? {})));
 }
 
-/** Writes `--name=value` and `-nvalue` as one word or as two, whichever the template has. */
-function withValuesAsIn(template: string[], args: Word[]): Word[] {
-  const isJoined = (word?: Word): boolean => template.some((glob) => glob.startsWith(`${word?.shape}=`));
-  return args.flatMap((word, index) => {
-    const [, name = '', value = ''] = /^(--[\w-]+)=(.*)$/s.exec(word.text) ?? [];
-    if (name !== '' && template.includes(name)) return [literal(name), literal(value)];
-    const [short, attached] = [word.text.slice(0, 2), word.text.slice(2)];
-    const next =
-      /^-\w./.test(word.text) && template.includes(short) ? template[template.indexOf(short) + 1] : undefined;
-    if (next && (next === '*' ? !CLUSTER.test(word.text) : couldMatch(next, [literal(attached)])))
-      return [literal(short), literal(attached)];
-    if (isJoined(word)) return literal(`${word.text}=${args[index + 1]?.text ?? ''}`);
-    return isJoined(args[index - 1]) ? [] : word;
+/** Writes an option and its value as one word or as two, whichever the template has. */
+function withValuesAsIn(template: string[], args: Word[], longForms: Map<string, string>): Word[] {
+  const options = template.flatMap((glob, index) => {
+    const [, name, sign, value] = WITH_VALUE.exec(glob) ?? [];
+    if (name) return { name, sign: sign ?? '', value };
+    const isOpen = glob.endsWith('*');
+    return /^-./.test(glob)
+      ? { name: glob.replace(/\*$/, ''), sign: ' ', value: isOpen ? '*' : template[index + 1] }
+      : [];
   });
+  const optionOf = (name = '') => options.find((one) => mayBeSame(one.name, name, longForms));
+  const apart = args.flatMap((word) => {
+    const { text } = word;
+    const [, name = '', value = ''] = /^(--?[\w-]+)=(.*)$/s.exec(text) ?? [];
+    if (optionOf(name)) return [literal(name), literal(value)];
+    // Other letters may stand before the one that takes the value, as in `-sXPOST`.
+    const letters = [...(/^-(\w{1,5})./s.exec(text)?.[1] ?? '')];
+    const last = letters.findIndex((letter, index) => {
+      const wanted = optionOf(`-${letter}`)?.value;
+      if (wanted === '*') return index === 0 ? !CLUSTER.test(text) : /\s/.test(text);
+      return wanted && couldMatch(wanted, [literal(text.slice(index + 2))]);
+    });
+    return last === -1 ? word : [literal(text.slice(0, last + 2)), literal(text.slice(last + 2))];
+  });
+  const joinedStart = (word?: Word): string | undefined => {
+    const option = optionOf(word?.shape);
+    return option && option.sign !== ' ' ? option.name + option.sign : undefined;
+  };
+  return apart.flatMap((word, index) => {
+    const start = joinedStart(word);
+    if (start) return literal(start + (apart[index + 1]?.text ?? ''));
+    return joinedStart(apart[index - 1]) ? [] : word;
+  });
+}
+
+/** Unless we know better, a letter may be short for any long option that starts with it. */
+function mayBeSame(one: string, other: string, longForms: Map<string, string>): boolean {
+  const longOf = (name: string): string => longForms.get(name) ?? name;
+  const isShortFor = (short: string, long: string): boolean =>
+    short.length === 2 && long.startsWith(`-${short.toLowerCase()}`);
+  return longOf(one) === longOf(other) || isShortFor(longOf(one), other) || isShortFor(longOf(other), one);
 }
 
 function itemsOf(program: Word, args: Word[]): Item[] {
@@ -143,7 +172,6 @@ function findOperand(glob: string, items: Item[], previous: Item | undefined, ma
   return found && fits(found) ? found : undefined;
 }
 
-/** Unless we know better, a letter may be short for any long option that starts with it. */
 function takeOption(
   glob: string,
   items: Item[],
@@ -160,16 +188,11 @@ function takeOption(
     hasClusters && CLUSTER.test(text) ? [...text.slice(1)].map((letter) => `-${letter}`) : [text];
   // The last letter of a cluster may have its value joined to it, as in `-Ei.bak`.
   const namesOf = ({ shape }: Word): string[] => namesIn(shape.replace(/(?<=^-[a-z]{2,})[./\d].*/is, ''));
-  const longOf = (name: string): string => longForms.get(name) ?? name;
-  const isShortFor = (short: string, long: string): boolean =>
-    short.length === 2 && long.startsWith(`-${short.toLowerCase()}`);
-  const mayBeSame = (one: string, other: string): boolean =>
-    longOf(one) === longOf(other) || isShortFor(longOf(one), other) || isShortFor(longOf(other), one);
 
   const text = glob.replace(/\*$/, '');
   let item: Item | undefined;
   for (const wanted of namesIn(text)) {
-    const isWanted = (name: string): boolean => mayBeSame(name, wanted);
+    const isWanted = (name: string): boolean => mayBeSame(name, wanted, longForms);
     item = options().find(({ word }) => namesOf(word).some(isWanted));
     if (item) {
       const left = namesOf(item.word).filter((name) => !isWanted(name));
