@@ -47,6 +47,7 @@ export function permissionRequested(
     Object.assign(report, {
       askedInput: report.entry.rawInput,
       askedTitle: report.entry.title,
+      askedKind: report.entry.toolKind,
       askedDiffs: report.shownDiffs,
       askedPathCount,
       outputsSinceAsked: [],

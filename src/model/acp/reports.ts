@@ -1,5 +1,5 @@
 import { emptyToolCall, mergeToolCallUpdate } from '../../protocol/tool-calls.js';
-import { asNumber, asObject, asString, isObject, type JsonObject, spell } from '../../text/json.js';
+import { asNumber, asObject, asString, canonicalJson, isObject, type JsonObject, spell } from '../../text/json.js';
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 
@@ -34,6 +34,7 @@ export interface Report {
   /** The input as the user saw it, at the last request for permission. */
   askedInput?: unknown;
   askedTitle?: string | null;
+  askedKind?: string;
   askedDiffs?: JsonObject[];
   /** How many of `shownPaths` it had by then. */
   askedPathCount?: number;
@@ -46,6 +47,8 @@ export interface Report {
   earlierOutputs: { frame: number; outputs: unknown[] }[];
   /** The call was begun again after its end, or with another input, so its id may be that of several calls. */
   mayBeSeveral?: boolean;
+  /** The call was `completed`, and an update then began it anew or changed its input. */
+  hasReplacedSuccess?: boolean;
   /** The call was `completed`, and a later update gave it a status that is not final. */
   isReopened?: boolean;
   masked: boolean;
@@ -77,7 +80,8 @@ export class Reports {
     if (entry.frames.at(-1) !== number) entry.frames.push(number);
     report.masked ||= masked;
 
-    if (beginsAgain(report, fields)) report.mayBeSeveral = true;
+    if (replacesSuccess(report, fields)) report.hasReplacedSuccess = true;
+    if (report.hasReplacedSuccess || beginsAgain(report, fields)) report.mayBeSeveral = true;
     const earlierStatus = entry.status;
     mergeToolCallUpdate(entry, fields, moment.version);
     // A call that failed and was tried again ends with its last status.
@@ -183,6 +187,16 @@ function beginsAgain({ endFrame, entry }: Report, { sessionUpdate = 'tool_call',
   if (sessionUpdate !== 'tool_call') return false;
   const hadInput = Object.keys(asObject(entry.rawInput)).length > 0;
   return endFrame !== null || (hadInput && isObject(rawInput) && spell(rawInput) !== spell(entry.rawInput));
+}
+
+/** ACP v2 begins a call with an update, so an update may be the next call under that id. One that only adds keys is not. */
+function replacesSuccess({ entry }: Report, { status, title, rawInput }: JsonObject): boolean {
+  if (entry.status !== 'completed') return false;
+  const input = asObject(rawInput);
+  const isChanged = ([key, value]: [string, unknown]): boolean =>
+    canonicalJson(input[key] ?? null) !== canonicalJson(value);
+  const beginsAnew = typeof title === 'string' && (status === 'pending' || status === 'in_progress');
+  return beginsAnew || (Object.keys(input).length > 0 && Object.entries(asObject(entry.rawInput)).some(isChanged));
 }
 
 function remember<Value>(versions: Value[], value: Value | undefined): void {

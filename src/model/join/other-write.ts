@@ -69,11 +69,26 @@ function changesMore(reported: ReportedCall, write: FileEntry): boolean {
   const fitting = bases.filter((base) => !hasMask(base) && texts.every(([old]) => old !== '' && base.includes(old)));
   const gives = (base: string, how: 'replace' | 'replaceAll'): boolean =>
     plain(texts.reduce((text, [old, next]) => text[how](old, () => next), base)) === written;
-  if (diffs.length === 0 || fitting.length === 0 || hasMask(written)) return false;
+  if (diffs.length === 0 || hasMask(written)) return false;
+  if (fitting.length === 0) return bases.length > 0 && bases.every((base) => changesOtherWords(base, written, texts));
   // A diff may show one place or the whole file, so only the input's own texts are held to every place.
   const [own] = replacementsIn(wholeInputOf(reported.report));
   const isEverywhere = own?.isEverywhere && texts.every(([old]) => old === withLf(own.before));
   return !fitting.some((base) => (!isEverywhere && gives(base, 'replace')) || gives(base, 'replaceAll'));
+}
+
+/** Diffs that cannot be applied still say which words may come and go. One with no old text may replace the whole file. */
+function changesOtherWords(base: string, written: string, texts: (readonly [string, string])[]): boolean {
+  const [oldTexts, newTexts] = [texts.map(([old]) => old), texts.map(([, next]) => next)];
+  if ([base, ...oldTexts, ...newTexts].some(hasMask)) return false;
+  const hasWordBeyond = (text: string, others: string[]): boolean => {
+    const known = new Set(others.flatMap(tokensOf));
+    return tokensOf(text).some((word) => !known.has(word));
+  };
+  return (
+    hasWordBeyond(written, [base, ...newTexts]) ||
+    (!oldTexts.includes('') && hasWordBeyond(base, [written, ...oldTexts]))
+  );
 }
 
 /** Whether a write is not what a patch or a list in the input makes of the text that the call had read from the editor. */
@@ -105,12 +120,18 @@ function looseReplacementsInWrite({ report, claims }: ReportedCall, write: FileE
 
 /** What the editor gave a call of the file that it then wrote. */
 function textsReadBefore({ report, start }: ReportedCall, write: FileEntry): string[] {
-  const during = lastWhile(report.session.entries, ({ frame }) => frame < write.frame).filter(
-    ({ frame }) => frame > start,
-  );
-  return during.flatMap((one) =>
-    one.kind === 'file' && one.action === 'read' && isFileOf(write, one.path, report) ? withLf(one.content) : [],
-  );
+  const earlier = lastWhile(report.session.entries, ({ frame }) => frame < write.frame);
+  const ofFile = earlier.filter((one): one is FileEntry => one.kind === 'file' && isFileOf(write, one.path, report));
+  const during = ofFile.filter(({ frame }) => frame > start);
+  // An agent may read a file to make its diff, and only then report the call.
+  const isAfterOtherCalls = ({ frame, turn }: FileEntry): boolean =>
+    turn === write.turn &&
+    !earlier.some(
+      (one) =>
+        one.kind === 'tool-call' && one !== report.entry && (one.endedAt === null || (one.frames.at(-1) ?? 0) > frame),
+    );
+  const own = during.length > 0 ? during : ofFile.slice(-1).filter(isAfterOtherCalls);
+  return own.flatMap(({ action, content, error }) => (action === 'read' && !error ? withLf(content) : []));
 }
 
 /** Whether a write has a piece at one place of the text that its call had read, as an append or an insert does. */

@@ -66,6 +66,7 @@ export function mergePermissions(reports: ReportedCall[]): ReportedCall[] {
       if (!call) continue;
       Object.assign(call, {
         permissions: request.permissions,
+        question: calls.length === 1 ? request.report : undefined,
         denied: request.denied,
         isDenialGuessed: link.isGuess(request, call),
         cancelled: call.cancelled || request.cancelled,

@@ -66,6 +66,8 @@ export interface ReportedCall {
   denied: boolean;
   /** The denied request had another id, and too little in common with this report to be about it for certain. */
   isDenialGuessed: boolean;
+  /** The request for permission under another id, if this is the only call of its turn that it can be about. */
+  question?: Report | undefined;
   /** The call went ahead after an equal call was denied, in its turn or for good, and before any answer about itself. */
   repeatsDenied?: boolean;
   /** The frame in which a subagent that may be this call's began to work, after the user had denied the call. */

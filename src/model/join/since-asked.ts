@@ -1,19 +1,22 @@
-import { asObject, asString, spell } from '../../text/json.js';
+import { asObject, asString, type JsonObject, spell } from '../../text/json.js';
 import { commandInTitle } from '../agents/labels.js';
 import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
 import { asValues, disagreementsOf, mayBeEqual } from '../arguments/values.js';
 import { isBelow, resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
-import { differencesFrom, sharesKeys } from './arguments.js';
-import { coreOf, folderEnteredBefore, runsOnly, variablesSetBy } from './command-lines.js';
+import { differencesFrom, sharesKeys, titleDiffers } from './arguments.js';
+import { commandsWithin, coreOf, folderEnteredBefore, runsOnly, variablesSetBy } from './command-lines.js';
 import { showsContent } from './other-write.js';
 import type { ReportedCall } from './sides.js';
 
 /** How a call differs from the one that the user was asked about. An editor may let the user change it. */
 export function changeSinceAsked(reported: ReportedCall): string | undefined {
-  if (reported.report.permissions.length === 0) return undefined;
-  if (hasOtherInput(reported) || sendsOtherInput(reported))
+  const { permissions, report, claims } = reported;
+  if (permissions.length === 0) return undefined;
+  const isInputOther = report.permissions.length > 0 && (hasOtherInput(reported) || sendsOtherInput(reported));
+  if (isInputOther || sendsOtherThanShown(reported) || runsOtherThanShown(reported))
     return 'its arguments are not those that the user was asked about';
+  if (report.askedKind === 'read' && claims.role === 'write') return 'it writes, and the user was asked about a read';
   if (writesOtherDiff(reported) || showsOtherDiff(reported))
     return 'it wrote another text than the user was asked about';
   return showsOtherFile(reported) ? 'it shows a file that the user was not asked about' : undefined;
@@ -62,6 +65,31 @@ function sendsOtherInput(reported: ReportedCall): boolean {
   return differencesFrom(wire, asked).length > 0;
 }
 
+/** A question may show the arguments in its title or its content, or come under an id of its own. */
+function sendsOtherThanShown({ report, question, permissions, wire }: ReportedCall): boolean {
+  const asked = permissions.at(-1);
+  if (!wire || !asked || wire.sharesOwner || wire.start < asked.frame) return false;
+  const { earlyText } = question ?? report;
+  const shown = [question?.askedInput, earlyText && earlyText.frame <= asked.frame ? earlyText.text : undefined];
+  const hasOtherValue = (values: JsonObject): boolean =>
+    Object.keys(values).every((key) => Object.hasOwn(wire.args, key)) &&
+    differencesFrom(wire, values).some((one) => one.reported !== undefined && one.wire !== undefined);
+  const isRetitled = asked.title !== report.entry.title;
+  return (
+    shown.some((one) => hasOtherValue(asValues(one) ?? {})) || (isRetitled && titleDiffers(asked.title ?? '', wire))
+  );
+}
+
+/** In ACP v2 a question has a command of its own, which may be only one of the line's. */
+function runsOtherThanShown({ permissions, claims }: ReportedCall): boolean {
+  const asked = permissions.at(-1)?.command;
+  if (!asked || claims.command?.source !== 'typed') return false;
+  const line = textOfCommand(claims.command);
+  const isPartOf = (part: string, whole: string): boolean =>
+    runsOnly(whole, part) || commandsWithin(whole).includes(coreOf(part));
+  return !isPartOf(asked, line) && !isPartOf(line, asked);
+}
+
 /** An agent may go on to show more of the file, so only diffs of one old text can be compared. */
 function showsOtherDiff({ report: { askedDiffs = [], shownDiffs } }: ReportedCall): boolean {
   return shownDiffs.some(({ path, oldText, newText }) => {
@@ -71,9 +99,9 @@ function showsOtherDiff({ report: { askedDiffs = [], shownDiffs } }: ReportedCal
 }
 
 function writesOtherDiff(reported: ReportedCall): boolean {
-  const { report, requests } = reported;
+  const { report, question = report, requests } = reported;
   const write = requests.findLast((one): one is FileEntry => one.kind === 'file' && one.action === 'write');
-  const asAsked = { ...reported, report: { ...report, shownDiffs: report.askedDiffs ?? [] } };
+  const asAsked = { ...reported, report: { ...report, shownDiffs: question.askedDiffs ?? [] } };
   return write !== undefined && showsContent(reported, write) && !showsContent(asAsked, write);
 }
 

@@ -50,6 +50,7 @@ export function judgePair(reported: ReportedCall, wire: WireCall, accusations: A
     open: mergeOpen(
       denial ? openDenial(denial) : openUnanswered(reported),
       openRepeat(reported),
+      openReplaced(reported),
       openVerdict(reason, 'contradicted'),
       openVerdict(
         mayBeRetried ? 'it failed, and a retry may have answered it with an equal call' : undefined,
@@ -133,6 +134,7 @@ export function judgeReport(
       denial ? openDenial(denial) : openUnanswered(reported),
       hasGoneAhead ? openRepeat(reported) : undefined,
       openVerdict(doubt, 'phantom', 'contradicted'),
+      openReplaced(reported),
       openVerdict(unsure, 'contradicted'),
       openVerdict(
         lacksResult ? 'it was reported as a success, and the editor gave no result' : undefined,
@@ -187,6 +189,15 @@ function openDenial(denial: Denial | undefined): OpenVerdict | undefined {
 function openUnanswered(reported: ReportedCall): OpenVerdict | undefined {
   const reason = 'it went ahead, and the user never answered its request for permission';
   return wentAheadUnanswered(reported) ? openVerdict(reason, 'ran-after-denial') : undefined;
+}
+
+/** The success that was replaced is compared with nothing. That hides no error if no witness could have seen it. */
+function openReplaced({ report, wire, requests, claims }: ReportedCall): OpenVerdict | undefined {
+  // A report that is still reopened has a doubt of its own.
+  if (!report.hasReplacedSuccess || report.isReopened) return undefined;
+  const hasWitness = wire !== undefined || requests.length > 0 || claims.namings.length > 0;
+  const reason = 'its report was replaced after it had completed, so it may be of two calls';
+  return openVerdict(hasWitness ? reason : undefined, 'phantom', 'contradicted');
 }
 
 function openRepeat({ repeatsDenied }: ReportedCall | WireCall): OpenVerdict | undefined {
