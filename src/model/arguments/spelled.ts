@@ -65,7 +65,7 @@ export function compareSpelledTitle(title: string, onWire: JsonObject): Disagree
  */
 function standsAlone({ sign, value }: Binding, wire: unknown, onWire: JsonObject): boolean {
   const hasItsType = typeof wire !== 'string' && typeof parseIfPossible(value.replace(/ [(|[].*/s, '')) === typeof wire;
-  const isQuoted = Object.values(onWire).some((other) => spell(other).includes(sign.trim()));
+  const isQuoted = Object.values(onWire).some((other) => spell(other).includes(sign.replace('(', '').trim()));
   return !isQuoted && (hasItsType || !/^[\w.-]+ ?:/.test(sign));
 }
 
@@ -144,7 +144,7 @@ function bindingsIn(text: string, pattern: RegExp): Binding[] {
     const own = text.slice(index + sign.length, starts[at + 1]?.index).trim();
     const bare = own.replace(/<\/.*|\s*[,;&)]\s*["']?$/s, '').replace(/^([^[\]{}]+)[\]}]$/, '$1');
     const value = /^(["'`])(.*?)\1(?=$|[\s,;&)}\]])/s.exec(own)?.[2] ?? bare.trim();
-    const bracket = /[[{] ?$/.exec(text.slice(Math.max(0, index - 2), index))?.[0] ?? '';
+    const bracket = /[[{(] ?$/.exec(text.slice(Math.max(0, index - 2), index))?.[0] ?? '';
     return { name: flag ?? tag ?? key ?? '', sign: bracket + sign, value, rest };
   });
 }
