@@ -10,7 +10,7 @@ import {
   withoutUndefined,
 } from '../text/json.js';
 import type { CallExpectation } from './expect/expectation.js';
-import { temporaryPath } from './snapshot-temporary.js';
+import { temporaryName, temporaryPath } from './snapshot-temporary.js';
 import { type NamePattern, resemblesOperator } from './value-matchers.js';
 
 const SECONDS_OR_MILLISECONDS = String.raw`[12]${String.raw`\d`.repeat(9)}(\d\d\d)?`;
@@ -29,7 +29,14 @@ const VARYING: [found: RegExp, other: string | ((text: string) => string)][] = [
   [/\b1[5-9]\d{8}(?:\d{3})?\b/, SECONDS_OR_MILLISECONDS],
   [/(?<=\/pytest-of-[\w.-]+\/)pytest-\d+/, String.raw`pytest-\d+`],
   [/(?<=\/agent-taps-(?:workspace|home)-)[A-Za-z\d]{6}\b/, String.raw`\w+`],
-  [/(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+]+\/[\w+]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/, temporaryPath],
+  [/(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+-]+\/[\w+-]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/, temporaryPath],
+  [/(?<=AppData[\\/]{1,2}Local[\\/]{1,2}Temp[\\/]{1,2})[\w.-]+/, temporaryName],
+  // TMPDIR may lie deeper. A name there is taken for random if it ends as `mkdtemp` or Python would end it.
+  [
+    /(?<=\/(?:tmp|T)\/[\w./-]{1,200}[._-])(?=[A-Za-z\d]+[A-Z]|[A-Z][a-z]*\d+[a-z])[A-Za-z\d]{6,10}(?![\w-]|\.\w)/,
+    String.raw`\w+`,
+  ],
+  [/(?<=\/(?:tmp|T)\/[\w./-]{1,200}\/tmp)[a-z\d_]{8}\b/, String.raw`\w+`],
 ];
 const ANY_VARYING = new RegExp(VARYING.map(([{ source }]) => `(${source})`).join('|'), 'g');
 const ID_KEY = /^(request|trace|span|session|correlation|call)_?id$/i;

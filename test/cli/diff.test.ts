@@ -241,3 +241,57 @@ test('a missing scan of the disk is never the same', async () => {
   const outcomes = [[], ['files']].map((ignore) => diffRuns(whole, cut, { ignore }).outcome);
   expect(outcomes).toEqual(['cannot-tell', 'pass']);
 });
+
+async function diffOfTurns(plays, ignore: string[] = []) {
+  const runs = plays.map((turns, index) => {
+    const conversation = new Conversation({ cwd: `/work${index}`, client: { fs: { writeTextFile: true } } });
+    for (const play of [turns].flat()) conversation.turn(() => play(conversation, `/work${index}`));
+    return conversation.run();
+  });
+  const [first, second] = (await Promise.all(runs)).map(diffSideOf);
+  const { outcome, changes } = diffRuns(first, second, { ignore });
+  return [outcome, ...changes.flatMap(({ differences }) => differences.map(({ path }) => path))];
+}
+
+const idles = () => {};
+const books = (kind?) => (c) =>
+  c.begin('a', { title: 'mcp__shipping__book', kind, rawInput: {} }).send('book').finish('a');
+const works = (kind) => (c) => c.begin('a', { title: 'Work', kind, rawInput: { path: 'a' } }).finish('a');
+const writes = (content) => (c, cwd) =>
+  c
+    .begin('a', { title: 'Write', kind: 'edit', rawInput: { path: 'a' }, locations: [{ path: `${cwd}/a` }] })
+    .ask('fs/write_text_file', { path: `${cwd}/a`, content }, {})
+    .finish('a');
+const fetches =
+  (...texts) =>
+  (c) => {
+    for (const [id, text] of texts.entries())
+      c.mcp
+        .client(request(id, 'resources/read', { uri: 'x:a' }))
+        .peer(response(id, { contents: [{ uri: 'x:a', text }] }));
+  };
+
+test.each([
+  ['order', [idles, books()], [books(), idles], ['fail', 'turn']],
+  ['kind', works('read'), works('search'), ['fail', 'kind']],
+  ['written', writes('x'), writes('y'), ['fail', 'written.a']],
+  ['resources', fetches('x'), fetches('y'), ['cannot-tell']],
+  ['resources', fetches(), fetches('x'), ['cannot-tell']],
+])('runs differ in their %s, unless that is ignored', async (ignored, first, second, expected) => {
+  expect(await diffOfTurns([first, second])).toEqual(expected);
+  expect(await diffOfTurns([first, second], [ignored])).toEqual(['pass']);
+});
+
+test.each([
+  ['a greeting before the work', [idles, books()], books()],
+  ["another kind for a server's tool", books('other'), books('fetch')],
+  ['the same write in another folder', writes('x'), writes('x')],
+  [
+    'an edit that did not go through the editor',
+    writes('x'),
+    (c) => c.begin('a', { title: 'Write', kind: 'edit', rawInput: { path: 'a' } }).finish('a'),
+  ],
+  ['a resource that is read again', fetches('x'), fetches('x', 'x')],
+])('%s is no difference', async (_, first, second) => {
+  expect(await diffOfTurns([first, second])).toEqual(['pass']);
+});

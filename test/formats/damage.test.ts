@@ -6,6 +6,7 @@ const NEXT_LAUNCH = LOGS['claude-desktop'].write(LOGS['claude-desktop'].steps(),
 
 test.each([
   `${STAMP} [notes] [in\n`,
+  `${STAMP} [notes] [info] Messa\n`,
   `${STAMP} [notes] [info] Message from cli\n`,
   `${STAMP} [notes] [info] Message from cli`,
   `${STAMP} [notes] [info] Mess${STAMP} [notes] [info] Message from client: {"method":"tools/call"}\n`,
@@ -33,3 +34,14 @@ test.each(['jetbrains', 'claude-desktop', 'vscode', 'mcpsnoop'])(
     expect(log.result.losses).toEqual([expect.stringMatching(/^line \d+ of the log is damaged/)]);
   },
 );
+
+test.each(['jetbrains', 'vscode'])('%s: a line that is cut within its prefix is a loss', async (format) => {
+  const sample = sampleOf(format);
+  const line = sample.trimEnd().split('\n').at(-1) ?? '';
+  const lossesWith = async (added) => (await load(`${sample}${added}\n`)).result.losses;
+  for (const place of [8, 27, 40, line.indexOf('{') - 2])
+    for (const part of [line.slice(0, place), line.slice(place + 1)])
+      expect(await lossesWith(part), part).toEqual([expect.stringMatching(/^line \d+ of the log is damaged/)]);
+  for (const other of ['42', '{"a":1}', `${line.slice(0, 24)}[12] INFO - AcpSession - Started`])
+    expect(await lossesWith(other), other).toEqual([]);
+});

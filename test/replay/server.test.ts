@@ -147,6 +147,14 @@ describe('matching', () => {
     expect((await client.ask(callTool(8, 'b'))).error).toEqual({ code: -32603, message: 'HTTP 502 Bad Gateway' });
   });
 
+  test('a call with no id is a miss, and a notification is none', async () => {
+    const client = await serverOf(recording((server) => server.call(1, 'a')));
+    client.send(notification('notifications/roots/list_changed'));
+    client.send(notification('tools/call', { name: 'a', arguments: {} }));
+    await client.end();
+    expect([client.lines, client.misses]).toEqual([[], [expect.stringMatching(/tools\/call .* with no id/)]]);
+  });
+
   test('a batch is taken apart, and noise is neither played nor fatal', async () => {
     const client = await serverOf(
       recording((server) =>

@@ -1,7 +1,18 @@
 import type { Call } from '../../model/call.js';
+import { hasMask } from '../../model/masks.js';
+import { relativePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
-import { asObject, asString, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
+import {
+  asObject,
+  asString,
+  canonicalJson,
+  type JsonObject,
+  parseJson,
+  stringifyJson,
+  withoutUndefined,
+} from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
+import { turnsIn } from '../idle-runs.js';
 import { type Alignment, align, type Keyed } from './align.js';
 import {
   type CallChange,
@@ -56,8 +67,14 @@ function changesIn(
   const bothHaveAgents = [one, other].every(({ model }) => model.agents.length > 0);
   if (!bothHaveAgents && [...dropped, ...added].some(({ call }) => !call.wire))
     doubts.push('only one run has a tapped agent, to report the calls that are not on the wire');
+  // The numbers of turns mean the same only in two whole conversations of one length.
+  const [firstTurns, secondTurns] = [one, other].map(({ model }) => turnsIn(model, {}).length);
+  const withTurns = firstIsWhole && secondIsWhole && firstTurns === secondTurns && !ignored.has('order');
   for (const { first, second, moved } of pairs) {
-    const { found, unknown } = comparePair(first, second, bothHaveAgents);
+    const { found, unknown } = comparePair(first, second, {
+      withVerdicts: bothHaveAgents,
+      withTurns: withTurns && !moved,
+    });
     const where = `call ${first.call.number} of ${excerpt(one.name)} and call ${second.call.number} of ${excerpt(other.name)}`;
     for (const reason of unknown) doubts.push(`${where}: ${reason}`);
     // A call that one run lacks may be the true partner of one that it repeats, or that the other changed.
@@ -87,7 +104,8 @@ function keyedCalls({ model, commonName, withCommonFolders }: PreparedSide, igno
     counts.set(key, (counts.get(key) ?? 0) + 1);
     const running = call.status === 'pending' && live.has(call.wire?.connection ?? '');
     const outcomeDoubt = account.outcomeDoubt ?? (running ? 'it is still running' : undefined);
-    return { call, masked: account.masked, fields, kind, key, request: key, outcomeDoubt };
+    const masked = account.masked || hasMask(stringifyJson(fields.written ?? null));
+    return { call, masked, fields, kind, key, request: key, outcomeDoubt };
   });
   const keyed = calls.map((call) => ({ ...call, repeated: (counts.get(call.key) ?? 0) > 1 }));
   if (!ignored.has('order')) return keyed;
@@ -97,14 +115,14 @@ function keyedCalls({ model, commonName, withCommonFolders }: PreparedSide, igno
     .map(({ call }) => call);
 }
 
-function contentOf({ request, fields: { status, result, error } }: KeyedCall): string {
-  return request + canonicalJson([status, result, error]);
+function contentOf({ request, fields: { status, result, error, written } }: KeyedCall): string {
+  return request + canonicalJson([status, result, error, written]);
 }
 
 function comparePair(
   first: KeyedCall,
   second: KeyedCall,
-  withVerdicts: boolean,
+  { withVerdicts, withTurns }: { withVerdicts: boolean; withTurns: boolean },
 ): { found: ValueChange[]; unknown: string[] } {
   const unknown: string[] = [];
   const names: string[] = [];
@@ -113,8 +131,8 @@ function comparePair(
 
   if (compared('arguments') && lacks('arguments')) unknown.push('only one run shows the arguments');
   else names.push('arguments');
-  if (compared('title') && 'title' in second.fields) names.push('title');
-  if (compared('targets') && 'targets' in second.fields) names.push('targets');
+  const optional = ['title', 'targets', 'kind', 'written', ...(withTurns ? ['turn'] : [])];
+  names.push(...optional.filter((name) => compared(name) && name in second.fields));
 
   const outcomeDoubt = first.outcomeDoubt ?? second.outcomeDoubt;
   if (outcomeDoubt === undefined) names.push('status');
@@ -152,7 +170,10 @@ function fieldsOf(evidence: CallEvidence): JsonObject {
   const input = call.arguments ?? report?.rawInput ?? null;
   const isBare = input === null || (!call.wire && canonicalJson(input) === '{}');
   const title = isBare ? { title: report?.title, targets: targetsOf(evidence) } : {};
-  return { arguments: input, ...title, status, result: resultOf(evidence), error, verdict };
+  // Agents give one server's tool different kinds, and the wire says what it is.
+  const kind = call.wire ? undefined : (call.kind ?? undefined);
+  const optional = withoutUndefined({ kind, written: writtenBy(evidence), turn: call.turn ?? undefined });
+  return { arguments: input, ...title, ...optional, status, result: resultOf(evidence), error, verdict };
 }
 
 /** The paths that a report names, and the files and commands that its call asked for. */
@@ -160,6 +181,16 @@ function targetsOf({ report, unsent }: CallEvidence): string[] {
   const work = [...(unsent?.requests ?? []), ...(unsent?.terminals ?? [])];
   const paths = (report?.locations ?? []).map((location) => asString(asObject(location).path) ?? '');
   return [...new Set([...paths, ...work.map((entry) => (entry.kind === 'file' ? entry.path : entry.command))])].sort();
+}
+
+/** What a call last asked the editor to write to each file. The paths start from the session's folder, which may differ. */
+function writtenBy({ unsent, session }: CallEvidence): JsonObject | undefined {
+  const writes = (unsent?.requests ?? []).flatMap((entry) =>
+    entry.kind === 'file' && entry.action === 'write'
+      ? [[relativePath(session?.cwd ?? null, entry.path), entry.content]]
+      : [],
+  );
+  return writes.length > 0 ? Object.fromEntries(writes) : undefined;
 }
 
 function rewritten(fields: JsonObject, rewrite: (json: string) => string): JsonObject {

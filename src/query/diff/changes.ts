@@ -85,6 +85,9 @@ const ROOTS = [
   'arguments',
   'title',
   'targets',
+  'kind',
+  'written',
+  'turn',
   'status',
   'result',
   'error',
@@ -93,6 +96,7 @@ const ROOTS = [
   'tools',
   'findings',
   'files',
+  'resources',
 ];
 const STEP = /\.([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
 const ANY = '*';

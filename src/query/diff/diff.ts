@@ -11,6 +11,7 @@ import type { Run } from '../run.js';
 import { RunView } from '../run-view.js';
 import { diffCalls } from './calls.js';
 import { type Change, type DiffSide, ignoring, type PreparedSide } from './changes.js';
+import { unevenFetches } from './fetches.js';
 import { diffFiles } from './files.js';
 import { diffFindings } from './findings.js';
 import { diffTools } from './tools.js';
@@ -66,6 +67,7 @@ export function diffRuns(
       ...calls.doubts,
       ...tools.doubts,
       ...files.doubts,
+      ...unevenFetches(one, other, ignored),
       ...given,
     ]),
   ];

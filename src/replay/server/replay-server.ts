@@ -19,6 +19,9 @@ interface Greeting extends Record<'capabilities' | 'serverInfo' | 'instructions'
   modernVersions: unknown[];
 }
 
+/** These methods are requests. A live server may run one that has no id all the same. */
+const ASKS_FOR_WORK = /^(?:tools|resources|prompts)\//;
+
 /** Stands in for a recorded MCP server. */
 export class ServerReplay {
   readonly #peer: Peer;
@@ -63,6 +66,8 @@ export class ServerReplay {
       );
     if (script) this.#play(script, live);
     else if (live.kind === 'request') this.#improvise(live);
+    else if (ASKS_FOR_WORK.test(live.method))
+      this.#options.reporter.miss(`The client sent ${describe(live)} with no id, so it cannot be answered.`);
   }
 
   #play(script: ServerScript, live: MethodMessage): void {

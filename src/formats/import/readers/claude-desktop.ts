@@ -78,7 +78,8 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
     else if (noise !== undefined) launches.add({ at, from: 'server', line: noise }, true);
     else if (message.startsWith('Initializing server')) launches.start(at, 'logged');
     else if (CLOSED.test(message)) launches.current?.close(at);
-    else if (TORN.test(message) || MARKER.test(message)) log.lose(terminated ? damageIn(number) : CUT_OFF);
+    else if (TORN.test(message) || (rest !== '' && 'Message from'.startsWith(rest)) || MARKER.test(message))
+      log.lose(terminated ? damageIn(number) : CUT_OFF);
     else return terminated || hasMetadata;
     return true;
   }

@@ -7,6 +7,7 @@ import { readTextLog } from './text-log.js';
 
 /** The number in brackets is the milliseconds since the log began. */
 const FRAME = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \[ *(\d+)\] +\w+ - AcpTransport - (IN|OUT):(.*)$/s;
+const PREFIXES = ['IN', 'OUT'].map((direction) => `2026-01-01 00:00:00,000 [0] FINE - AcpTransport - ${direction}:`);
 
 export async function read({ input, stage, zone }: ReadingJob): Promise<void> {
   const log = new Log(stage, 'jetbrains', 'acp');
@@ -26,6 +27,6 @@ export async function read({ input, stage, zone }: ReadingJob): Promise<void> {
     return true;
   }
 
-  await readTextLog(input, { log, marker: /AcpTransport - (?:IN|OUT)/, readLine });
+  await readTextLog(input, { log, marker: /AcpTransport - (?:IN|OUT)/, prefixes: PREFIXES, readLine });
   log.finish();
 }

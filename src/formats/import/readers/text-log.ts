@@ -10,6 +10,8 @@ export interface TextLog {
   marker: RegExp;
   /** How each of the log's own lines starts, however little of it there is. The default is a date. */
   lineStart?: RegExp;
+  /** An example of each prefix that a frame's line may have. Its numbers and spaces may be any. */
+  prefixes?: string[];
   /** Returns true for a line that the reader knows and that is whole. */
   readLine(line: TextLine): boolean;
 }
@@ -40,16 +42,29 @@ function isEndOfJson(text: string): boolean {
   );
 }
 
+function shapeOf(text: string): string {
+  return text.replace(/\d+/g, '0').replace(/\s+/g, '');
+}
+
+/** Whether a line was cut within a frame's prefix, so that it has only the start of that, or only its end and the frame. */
+function isCutInPrefix(text: string, shapes: string[]): boolean {
+  const brace = text.indexOf('{');
+  if (brace === -1) return /^\s*\d{4}-/.test(text) && shapes.some((shape) => shape.startsWith(shapeOf(text)));
+  return text.includes('"jsonrpc"') && shapes.some((shape) => shape.endsWith(shapeOf(text.slice(0, brace))));
+}
+
 /** Passes over unrelated lines, but not over a damaged one that may have held a frame. */
 export async function readTextLog(input: Input, reader: TextLog): Promise<void> {
-  const { log, marker, lineStart = START_OF_DATE } = reader;
+  const { log, marker, lineStart = START_OF_DATE, prefixes = [] } = reader;
+  const shapes = prefixes.map(shapeOf);
   for await (const line of input.lines()) {
     line.text = withoutPasteMarks(line.text);
     if (line.garbled && marker.test(line.text)) throw input.refusal(NOT_TEXT, line.number);
     if (line.text.includes(HOLE)) log.lose(damageIn(line.number));
     if (!reader.readLine(line)) {
       if (!line.terminated && lineStart.test(line.text)) log.lose(CUT_OFF);
-      else if (marker.test(line.text) || isEndOfJson(line.text)) log.lose(damageIn(line.number));
+      else if (marker.test(line.text) || isEndOfJson(line.text) || isCutInPrefix(line.text, shapes))
+        log.lose(damageIn(line.number));
     }
   }
 }

@@ -11,6 +11,9 @@ const LINE = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}) \[(\w+)\] (.*)$/s;
 /** The forms with "Says" are those of March 2025. */
 const MARKER = /\[(?:(editor -> server|Client Says)|server -> editor|Server Says)\]/;
 const FRAME = new RegExp(`^${MARKER.source}(.*)$`, 's');
+const PREFIXES = ['editor -> server', 'server -> editor'].map(
+  (direction) => `2026-01-01 00:00:00.000 [debug] [${direction}]`,
+);
 const EVENT =
   /^(Starting server|Connection state:|Server command line:|Failed to parse message:|\[server stderr\]|Discovered) ?(.*)$/s;
 const FROM_HOST = /^from \S+ extension host$/;
@@ -71,7 +74,7 @@ export async function read({ input, stage, zone }: ReadingJob): Promise<void> {
     return true;
   }
 
-  await readTextLog(input, { log, marker: MARKER, readLine });
+  await readTextLog(input, { log, marker: MARKER, prefixes: PREFIXES, readLine });
   translated.finish(SILENT);
   log.finish();
 }
