@@ -257,11 +257,13 @@ const idles = () => {};
 const books = (kind?) => (c) =>
   c.begin('a', { title: 'mcp__shipping__book', kind, rawInput: {} }).send('book').finish('a');
 const works = (kind) => (c) => c.begin('a', { title: 'Work', kind, rawInput: { path: 'a' } }).finish('a');
-const writes = (content) => (c, cwd) =>
-  c
-    .begin('a', { title: 'Write', kind: 'edit', rawInput: { path: 'a' }, locations: [{ path: `${cwd}/a` }] })
-    .ask('fs/write_text_file', { path: `${cwd}/a`, content }, {})
-    .finish('a');
+const writes =
+  (content, name = 'a') =>
+  (c, cwd) =>
+    c
+      .begin('a', { title: 'Write', kind: 'edit', rawInput: { path: 'a' }, locations: [{ path: `${cwd}/a` }] })
+      .ask('fs/write_text_file', { path: `${cwd}/${name}`, content }, {})
+      .finish('a');
 const fetches =
   (...texts) =>
   (c) => {
@@ -275,6 +277,7 @@ test.each([
   ['order', [idles, books()], [books(), idles], ['fail', 'turn']],
   ['kind', works('read'), works('search'), ['fail', 'kind']],
   ['written', writes('x'), writes('y'), ['fail', 'written.a']],
+  ['written', writes('x'), writes('x', 'b'), ['cannot-tell']],
   ['resources', fetches('x'), fetches('y'), ['cannot-tell']],
   ['resources', fetches(), fetches('x'), ['cannot-tell']],
 ])('runs differ in their %s, unless that is ignored', async (ignored, first, second, expected) => {

@@ -1,6 +1,5 @@
 import type { Call } from '../../model/call.js';
 import { hasMask } from '../../model/masks.js';
-import { relativePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import {
   asObject,
@@ -20,8 +19,10 @@ import {
   type Ignored,
   type PartDiff,
   type PreparedSide,
+  steadyFolders,
   type ValueChange,
 } from './changes.js';
+import { writtenBy } from './writes.js';
 
 interface KeyedCall extends Keyed {
   call: Call;
@@ -37,8 +38,6 @@ interface KeyedCall extends Keyed {
 }
 
 const ACCUSATIONS = ['phantom', 'contradicted', 'unreported'];
-/** `taps run` makes new folders for each run, so their names are no difference. */
-const RANDOM_FOLDER = /(agent-taps-(?:workspace|home)-)[A-Za-z\d]{6}/g;
 
 export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<CallChange> {
   const [first, second] = [keyedCalls(one, ignored), keyedCalls(other, ignored)];
@@ -91,15 +90,15 @@ function wouldShow({ gaps, model }: PreparedSide, { wire }: Call): boolean {
   return gaps.length === 0 && (wire !== null || model.agents.length > 0);
 }
 
-function keyedCalls({ model, commonName, withCommonFolders }: PreparedSide, ignored: Ignored): KeyedCall[] {
+function keyedCalls(side: PreparedSide, ignored: Ignored): KeyedCall[] {
+  const { model, commonName } = side;
   const live = new Set(model.connections.filter((connection) => connection.live).map(({ id }) => id));
   const counts = new Map<string, number>();
-  const steadyFolders = (json: string): string => withCommonFolders(json).replace(RANDOM_FOLDER, '$1*');
   const calls = model.calls.map((evidence) => {
     const { call, account } = evidence;
-    const fields = ignored.strip(rewritten(fieldsOf(evidence), steadyFolders));
+    const fields = ignored.strip(rewritten(fieldsOf(evidence), (json) => steadyFolders(side, json)));
     // An unknown agent's tool may be known only by a title, with a path in it.
-    const kind = steadyFolders(JSON.stringify([call.server && commonName(call.server), call.tool]));
+    const kind = steadyFolders(side, JSON.stringify([call.server && commonName(call.server), call.tool]));
     const key = kind + canonicalJson(fields.arguments ?? fields.title);
     counts.set(key, (counts.get(key) ?? 0) + 1);
     const running = call.status === 'pending' && live.has(call.wire?.connection ?? '');
@@ -164,7 +163,7 @@ function changeOf(
 
 /** What is compared of a call. */
 function fieldsOf(evidence: CallEvidence): JsonObject {
-  const { call, report } = evidence;
+  const { call, report, unsent, session } = evidence;
   const { status, error, verdict } = call;
   // A report's input may be no object, such as a patch. With none or an empty one, its title and targets say what was asked.
   const input = call.arguments ?? report?.rawInput ?? null;
@@ -172,7 +171,11 @@ function fieldsOf(evidence: CallEvidence): JsonObject {
   const title = isBare ? { title: report?.title, targets: targetsOf(evidence) } : {};
   // Agents give one server's tool different kinds, and the wire says what it is.
   const kind = call.wire ? undefined : (call.kind ?? undefined);
-  const optional = withoutUndefined({ kind, written: writtenBy(evidence), turn: call.turn ?? undefined });
+  const optional = withoutUndefined({
+    kind,
+    written: writtenBy((unsent?.requests ?? []).map((entry) => [session, entry])),
+    turn: call.turn ?? undefined,
+  });
   return { arguments: input, ...title, ...optional, status, result: resultOf(evidence), error, verdict };
 }
 
@@ -181,16 +184,6 @@ function targetsOf({ report, unsent }: CallEvidence): string[] {
   const work = [...(unsent?.requests ?? []), ...(unsent?.terminals ?? [])];
   const paths = (report?.locations ?? []).map((location) => asString(asObject(location).path) ?? '');
   return [...new Set([...paths, ...work.map((entry) => (entry.kind === 'file' ? entry.path : entry.command))])].sort();
-}
-
-/** What a call last asked the editor to write to each file. The paths start from the session's folder, which may differ. */
-function writtenBy({ unsent, session }: CallEvidence): JsonObject | undefined {
-  const writes = (unsent?.requests ?? []).flatMap((entry) =>
-    entry.kind === 'file' && entry.action === 'write'
-      ? [[relativePath(session?.cwd ?? null, entry.path), entry.content]]
-      : [],
-  );
-  return writes.length > 0 ? Object.fromEntries(writes) : undefined;
 }
 
 function rewritten(fields: JsonObject, rewrite: (json: string) => string): JsonObject {

@@ -103,6 +103,14 @@ const ANY = '*';
 /** The runs may be of two databases, so only the masks that need no key can be read. */
 const TOKENS = new MaskKey();
 
+/** `taps run` makes new folders for each run, so their names are no difference. */
+const RANDOM_FOLDER = /(agent-taps-(?:workspace|home)-)[A-Za-z\d]{6}/g;
+
+/** Gives one name, within a JSON text, to the folders that are another in each run. */
+export function steadyFolders({ withCommonFolders }: PreparedSide, json: string): string {
+  return withCommonFolders(json).replace(RANDOM_FOLDER, '$1*');
+}
+
 /** Parts of a run that the caller wants left out, such as `result` or `arguments.items[*].id`. */
 export function ignoring(texts: string[]) {
   const paths = texts.map(parsePath);

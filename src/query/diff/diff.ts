@@ -15,6 +15,7 @@ import { unevenFetches } from './fetches.js';
 import { diffFiles } from './files.js';
 import { diffFindings } from './findings.js';
 import { diffTools } from './tools.js';
+import { unevenWrites } from './writes.js';
 
 export interface RunDiff {
   /** `pass` if they are the same, `fail` if they certainly differ. */
@@ -68,6 +69,7 @@ export function diffRuns(
       ...tools.doubts,
       ...files.doubts,
       ...unevenFetches(one, other, ignored),
+      ...(changes.length === 0 ? unevenWrites([one, other], ignored) : []),
       ...given,
     ]),
   ];

@@ -2,7 +2,7 @@ import { FETCHES } from '../../model/exchange-log.js';
 import { hasMask } from '../../model/masks.js';
 import { asObject, canonicalJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import type { Ignored, PreparedSide } from './changes.js';
+import { type Ignored, type PreparedSide, steadyFolders } from './changes.js';
 
 /**
  * Names the resources and prompts that the runs did not fetch alike. A host may fetch them by itself, so that is no
@@ -18,13 +18,13 @@ export function unevenFetches(one: PreparedSide, other: PreparedSide, ignored: I
 }
 
 /** Each different fetch as a text, with the words that name it. */
-function fetchesOf({ model, withCommonFolders }: PreparedSide, ignored: Ignored): Map<string, string> {
+function fetchesOf(side: PreparedSide, ignored: Ignored): Map<string, string> {
   const fetches = new Map<string, string>();
   for (const [kind, { method, key, list }] of Object.entries(FETCHES)) {
-    const records = model.exchanges.filter((record) => record.method === method && !record.retried);
+    const records = side.model.exchanges.filter((record) => record.method === method && !record.retried);
     for (const { params, status, result } of records) {
       const fields = { arguments: params.arguments ?? {}, status, result: { [list]: asObject(result)[list] } };
-      const content = withCommonFolders(canonicalJson([method, params[key], ignored.strip(fields)]));
+      const content = steadyFolders(side, canonicalJson([method, params[key], ignored.strip(fields)]));
       fetches.set(content, `${kind} ${excerpt(String(params[key]), 200)}`);
     }
   }
