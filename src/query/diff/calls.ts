@@ -1,7 +1,17 @@
 import type { Call } from '../../model/call.js';
+import { hasMask } from '../../model/masks.js';
 import type { CallEvidence } from '../../model/run.js';
-import { asObject, asString, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
+import {
+  asObject,
+  asString,
+  canonicalJson,
+  type JsonObject,
+  parseJson,
+  stringifyJson,
+  withoutUndefined,
+} from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
+import { turnsIn } from '../idle-runs.js';
 import { type Alignment, align, type Keyed } from './align.js';
 import {
   type CallChange,
@@ -9,8 +19,10 @@ import {
   type Ignored,
   type PartDiff,
   type PreparedSide,
+  steadyFolders,
   type ValueChange,
 } from './changes.js';
+import { writtenBy } from './writes.js';
 
 interface KeyedCall extends Keyed {
   call: Call;
@@ -26,8 +38,6 @@ interface KeyedCall extends Keyed {
 }
 
 const ACCUSATIONS = ['phantom', 'contradicted', 'unreported'];
-/** `taps run` makes new folders for each run, so their names are no difference. */
-const RANDOM_FOLDER = /(agent-taps-(?:workspace|home)-)[A-Za-z\d]{6}/g;
 
 export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<CallChange> {
   const [first, second] = [keyedCalls(one, ignored), keyedCalls(other, ignored)];
@@ -56,8 +66,14 @@ function changesIn(
   const bothHaveAgents = [one, other].every(({ model }) => model.agents.length > 0);
   if (!bothHaveAgents && [...dropped, ...added].some(({ call }) => !call.wire))
     doubts.push('only one run has a tapped agent, to report the calls that are not on the wire');
+  // The numbers of turns mean the same only in two whole conversations of one length.
+  const [firstTurns, secondTurns] = [one, other].map(({ model }) => turnsIn(model, {}).length);
+  const withTurns = firstIsWhole && secondIsWhole && firstTurns === secondTurns && !ignored.has('order');
   for (const { first, second, moved } of pairs) {
-    const { found, unknown } = comparePair(first, second, bothHaveAgents);
+    const { found, unknown } = comparePair(first, second, {
+      withVerdicts: bothHaveAgents,
+      withTurns: withTurns && !moved,
+    });
     const where = `call ${first.call.number} of ${excerpt(one.name)} and call ${second.call.number} of ${excerpt(other.name)}`;
     for (const reason of unknown) doubts.push(`${where}: ${reason}`);
     // A call that one run lacks may be the true partner of one that it repeats, or that the other changed.
@@ -74,20 +90,21 @@ function wouldShow({ gaps, model }: PreparedSide, { wire }: Call): boolean {
   return gaps.length === 0 && (wire !== null || model.agents.length > 0);
 }
 
-function keyedCalls({ model, commonName, withCommonFolders }: PreparedSide, ignored: Ignored): KeyedCall[] {
+function keyedCalls(side: PreparedSide, ignored: Ignored): KeyedCall[] {
+  const { model, commonName } = side;
   const live = new Set(model.connections.filter((connection) => connection.live).map(({ id }) => id));
   const counts = new Map<string, number>();
-  const steadyFolders = (json: string): string => withCommonFolders(json).replace(RANDOM_FOLDER, '$1*');
   const calls = model.calls.map((evidence) => {
     const { call, account } = evidence;
-    const fields = ignored.strip(rewritten(fieldsOf(evidence), steadyFolders));
+    const fields = ignored.strip(rewritten(fieldsOf(evidence), (json) => steadyFolders(side, json)));
     // An unknown agent's tool may be known only by a title, with a path in it.
-    const kind = steadyFolders(JSON.stringify([call.server && commonName(call.server), call.tool]));
+    const kind = steadyFolders(side, JSON.stringify([call.server && commonName(call.server), call.tool]));
     const key = kind + canonicalJson(fields.arguments ?? fields.title);
     counts.set(key, (counts.get(key) ?? 0) + 1);
     const running = call.status === 'pending' && live.has(call.wire?.connection ?? '');
     const outcomeDoubt = account.outcomeDoubt ?? (running ? 'it is still running' : undefined);
-    return { call, masked: account.masked, fields, kind, key, request: key, outcomeDoubt };
+    const masked = account.masked || hasMask(stringifyJson(fields.written ?? null));
+    return { call, masked, fields, kind, key, request: key, outcomeDoubt };
   });
   const keyed = calls.map((call) => ({ ...call, repeated: (counts.get(call.key) ?? 0) > 1 }));
   if (!ignored.has('order')) return keyed;
@@ -97,14 +114,14 @@ function keyedCalls({ model, commonName, withCommonFolders }: PreparedSide, igno
     .map(({ call }) => call);
 }
 
-function contentOf({ request, fields: { status, result, error } }: KeyedCall): string {
-  return request + canonicalJson([status, result, error]);
+function contentOf({ request, fields: { status, result, error, written } }: KeyedCall): string {
+  return request + canonicalJson([status, result, error, written]);
 }
 
 function comparePair(
   first: KeyedCall,
   second: KeyedCall,
-  withVerdicts: boolean,
+  { withVerdicts, withTurns }: { withVerdicts: boolean; withTurns: boolean },
 ): { found: ValueChange[]; unknown: string[] } {
   const unknown: string[] = [];
   const names: string[] = [];
@@ -113,8 +130,8 @@ function comparePair(
 
   if (compared('arguments') && lacks('arguments')) unknown.push('only one run shows the arguments');
   else names.push('arguments');
-  if (compared('title') && 'title' in second.fields) names.push('title');
-  if (compared('targets') && 'targets' in second.fields) names.push('targets');
+  const optional = ['title', 'targets', 'kind', 'written', ...(withTurns ? ['turn'] : [])];
+  names.push(...optional.filter((name) => compared(name) && name in second.fields));
 
   const outcomeDoubt = first.outcomeDoubt ?? second.outcomeDoubt;
   if (outcomeDoubt === undefined) names.push('status');
@@ -146,13 +163,20 @@ function changeOf(
 
 /** What is compared of a call. */
 function fieldsOf(evidence: CallEvidence): JsonObject {
-  const { call, report } = evidence;
+  const { call, report, unsent, session } = evidence;
   const { status, error, verdict } = call;
   // A report's input may be no object, such as a patch. With none or an empty one, its title and targets say what was asked.
   const input = call.arguments ?? report?.rawInput ?? null;
   const isBare = input === null || (!call.wire && canonicalJson(input) === '{}');
   const title = isBare ? { title: report?.title, targets: targetsOf(evidence) } : {};
-  return { arguments: input, ...title, status, result: resultOf(evidence), error, verdict };
+  // Agents give one server's tool different kinds, and the wire says what it is.
+  const kind = call.wire ? undefined : (call.kind ?? undefined);
+  const optional = withoutUndefined({
+    kind,
+    written: writtenBy((unsent?.requests ?? []).map((entry) => [session, entry])),
+    turn: call.turn ?? undefined,
+  });
+  return { arguments: input, ...title, ...optional, status, result: resultOf(evidence), error, verdict };
 }
 
 /** The paths that a report names, and the files and commands that its call asked for. */

@@ -11,9 +11,11 @@ import type { Run } from '../run.js';
 import { RunView } from '../run-view.js';
 import { diffCalls } from './calls.js';
 import { type Change, type DiffSide, ignoring, type PreparedSide } from './changes.js';
+import { unevenFetches } from './fetches.js';
 import { diffFiles } from './files.js';
 import { diffFindings } from './findings.js';
 import { diffTools } from './tools.js';
+import { unevenWrites } from './writes.js';
 
 export interface RunDiff {
   /** `pass` if they are the same, `fail` if they certainly differ. */
@@ -66,6 +68,8 @@ export function diffRuns(
       ...calls.doubts,
       ...tools.doubts,
       ...files.doubts,
+      ...unevenFetches(one, other, ignored),
+      ...(changes.length === 0 ? unevenWrites([one, other], ignored) : []),
       ...given,
     ]),
   ];
