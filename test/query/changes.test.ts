@@ -915,6 +915,95 @@ const CASES = [
     listed,
     found,
   ]),
+  ...[
+    ['cat f | head', 'modified reported-only', 'open'],
+    ['mkdir other && rm -r other', 'modified reported-only', 'open'],
+    ['cat f > /dev/null; true', '', ''],
+    ['cp f copy && mv copy f', '', ''],
+  ].map(([run, listed, found]) => [
+    `a file that was written as it was, and ${run}`,
+    [{ ...FIX, ...holding('a - b') }, { run }],
+    listed,
+    found,
+  ]),
+  [
+    'a line that only looks, and extra text',
+    [{ run: 'ls' }, { ...FIX, ...holding('a + b; more()') }],
+    'modified confirmed',
+    'open',
+  ],
+  [
+    'a line that only looks at a file which an edit has deleted',
+    [{ ...FIX, sh: 'rm f' }, { run: 'echo f' }],
+    'deleted disk-only',
+    'open',
+  ],
+  [
+    'a line that only looks, and a denied command that ran',
+    [{ run: 'ls' }, { says: 'make', ask: true, sh: 'echo x >> f' }],
+    'modified disk-only',
+    'open',
+  ],
+  [
+    'a file that is removed, and not made again',
+    [made('f'), { run: 'rm f' }, { edit: 'f', to: 'x' }],
+    'added reported-only',
+    'open',
+    null,
+  ],
+  [
+    'a new file in another folder, and a command',
+    [{ edit: 'f/a', to: 'x', write: { 'f.2': 'x' } }, { run: 'true' }],
+    'added disk-only,added reported-only',
+    'open',
+    null,
+  ],
+  [
+    'a new file whose folder a command removes',
+    [made('f/a'), made('f.2'), { run: 'rm -r f' }],
+    'added confirmed',
+    '',
+    null,
+  ],
+  ['the old text, sent to the editor', [{ ...FIX, to: 'add', ...sending('a - b') }], 'modified reported-only', 'open'],
+  [
+    'a second edit that sends the editor a stale text',
+    [
+      { ...FIX, ...sending('a + b') },
+      { ...replacing('add', 'sum'), byEditor: true, sends: MATH.replace('add', 'sum') },
+    ],
+    'modified confirmed',
+    'open',
+  ],
+  ...[
+    ['after an edit', [{ ...FIX, ...holding('a + b') }], [], 'modified confirmed,added confirmed', 'open,open'],
+    ['before a line that only looks', [], [{ run: 'ls' }], 'added confirmed', 'open'],
+    [
+      'before an edit of its target',
+      [],
+      [{ ...FIX, edit: 'f.2', write: { 'f.2': MATH.replace('-', '+') } }],
+      'added confirmed',
+      'open',
+    ],
+  ].map(([name, before, after, listed, found]) => [
+    `a move that copied, ${name}`,
+    [...before, { ...moved('f', 'f.2'), sh: 'cp f f.2' }, ...after],
+    listed,
+    found,
+  ]),
+  [
+    'a move that lost a file of its folder',
+    [{ ...moved('f', 'f.2'), sh: 'rm f/b && mv f f.2' }],
+    'added confirmed,deleted confirmed,deleted confirmed',
+    'open,open,open',
+    { a: 'a', b: 'b' },
+  ],
+  [
+    'a lost edit, and two moves',
+    [FIX, { run: 'mv f stop && mv stop f.2' }],
+    'deleted disk-only,added disk-only',
+    'open',
+  ],
   ['a deletion of half a folder', [{ remove: 'f', sh: 'rm f/a' }], 'deleted confirmed', 'open', { a: 'a', b: 'b' }],
   ...[
     ['a call', moved('f', 'f.2'), 'deleted confirmed,added confirmed', 'deleted confirmed,added confirmed'],
@@ -1224,6 +1313,14 @@ test('a denied call stays open if it may have changed what no scan enters', asyn
     findings: [],
     reasons: ['dist', 'node_modules', '.git'].map((name) => expect.stringContaining(`may have changed ${name}`)),
   });
+});
+
+test('a write that was undone stays open if it is lost when it is made again', async () => {
+  const workspace = folderWith({ f: 'a\n' });
+  const content = [{ type: 'diff', path: join(workspace, 'f'), oldText: 'a\n', newText: 'b\n' }];
+  const write = editing({ content: 'b\n' }, { content });
+  const run = await playTurns(workspace, [[{ ...write, write: { f: 'b\n' } }, { run: 'echo a > f' }, write]]);
+  expect(run.evaluateChecks().outcome).toBe('cannot-tell');
 });
 
 test('a write whose diff shows a change stays open if the file got its old text again', async () => {

@@ -223,6 +223,18 @@ export function isUpToEditor(edit: Edit): boolean {
   );
 }
 
+/** Whether the last text that the editor was given still has what an edit replaced. Its new text may stand elsewhere by chance. */
+export function sendsOldText(edits: Edit[]): boolean {
+  const sent = edits.at(-1)?.sent ?? '';
+  const replacements = sinceLastContent(edits)
+    .flatMap((edit) => edit.replacements)
+    .slice(-MAX_COMPARED);
+  return replacements.some(
+    ({ before }, index) =>
+      sent.includes(before) && replacements.slice(index).every(({ after }) => !after.includes(before)),
+  );
+}
+
 /** Whether a text has the new text of a replacement, and not only as a part of the old one. */
 function hasNewText(text: string, one: Replacement): boolean {
   return READINGS.some((read) => {

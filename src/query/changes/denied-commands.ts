@@ -2,11 +2,10 @@ import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import { fileNameOf } from './edits.js';
+import { deletes, leavesAlone } from './line-reach.js';
 import { newFoldersOf } from './new-folders.js';
 import type { TurnWork, Writer } from './turn-work.js';
 import { typedLineOf } from './writers.js';
-
-const SIGN_OF_DELETING = /\b(rm|rimraf|unlink|mv|delete|git clean)\b/;
 
 /** The denied command that explains a change better than any work that was allowed. This only ever adds a doubt. */
 export function deniedCommandBehind(
@@ -20,22 +19,13 @@ export function deniedCommandBehind(
   const isDeleted =
     files.get(path)?.records.at(-1)?.change === 'deleted' || unwatched.some((one) => one.isGone && one.path === path);
   const namesIt = (line: string): boolean => line.includes(fileNameOf(path));
-  const deletesIt = (line: string): boolean => isDeleted && SIGN_OF_DELETING.test(line) && reaches(line, path, home);
+  const deletesIt = (line: string): boolean => isDeleted && deletes(line, path, home);
   const find = (test: (line: string) => boolean): CallEvidence | undefined =>
     commands.find((one) => test(typedLineOf(one)));
 
-  if (writers.length > 0) return writers.some(({ line }) => deletesIt(line)) ? undefined : find(deletesIt);
+  if (writers.some(({ line }) => !leavesAlone(line, path, home)))
+    return writers.some(({ line }) => deletesIt(line)) ? undefined : find(deletesIt);
   return find(deletesIt) ?? find(namesIt) ?? (paced ? commands[0] : undefined);
-}
-
-/** Whether a line names a file, or a folder that holds it. A glob stands for its whole folder. */
-export function reaches(line: string, path: string, home: TurnDisk['home']): boolean {
-  const holdsIt = (word: string): boolean => isBelow(path, resolvePath(home, word.replace(/(^|\/)[^/*]*\*.*/, '$1')));
-  return line.includes(fileNameOf(path)) || (line.match(/[^\s"';&|]+/g) ?? []).some(holdsIt);
-}
-
-export function mayDelete(line: string, path: string): boolean {
-  return SIGN_OF_DELETING.test(line) || line.includes(fileNameOf(path));
 }
 
 /** The denied calls that may be why a folder that is not watched, such as `node_modules`, came or went, or git's HEAD moved. */

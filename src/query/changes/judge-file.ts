@@ -4,10 +4,10 @@ import { type NamedFile, TICK_MS } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
-import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
+import { compareEdits, differsInPart, isUpToEditor, mayCancelOut, sendsOldText } from './compare-edits.js';
 import { type Agreement, changesIn, gainsLineOf, keepsLetters, mayBeFormatting } from './compare-words.js';
-import { mayDelete, reaches } from './denied-commands.js';
 import { type Edit, hasText, mayHold, removesAll, sinceLastContent, withDiffsAsReplacements } from './edits.js';
+import { deletes, leavesAlone, mayDelete, reaches } from './line-reach.js';
 import { mayDifferInMarkup } from './markdown.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
 import type { Writer } from './turn-work.js';
@@ -111,7 +111,7 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     return { verdict: unexplained, edits, fault };
   }
   // The editor answers only for the edits that it was given.
-  const [byEditor, allByEditor] = [edits.some(isUpToEditor), edits.every(isUpToEditor)];
+  const [byEditor, allByEditor] = [edits.some(isUpToEditor), edits.every(isUpToEditor) && !sendsOldText(edits)];
   const isExcused = (byEditor && agreement === 'differs') || (allByEditor && agreement === 'partial');
   if (agreement === 'shown' || agreement === 'not-compared' || isExcused) {
     const note = edits.some(({ evidence }) => evidence)
@@ -125,7 +125,9 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   if (differsInPart(agreement)) {
     const note = 'the file differs from the report in part';
     // Other work explains what the file has beyond the edit. It does not show that the missing part was ever there.
-    const isOpen = doubt === undefined || agreement === 'partial';
+    const isExplained =
+      within < records.length || file.doubt !== undefined || writers.some((one) => mayWrite(one, file));
+    const isOpen = !isExplained || agreement === 'partial';
     const fault = isOpen ? contradiction(`${note}, as after a formatter or a person's edit`) : undefined;
     return { verdict: 'confirmed', edits, agreement, note, fault };
   }
@@ -140,7 +142,9 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   // A file that a later command has deleted was most likely a temporary one.
   const isCleanedUp =
     records.at(-1)?.change === 'deleted' &&
-    writers.some(({ end, line }) => end > last.frame && (line === '' || mayDelete(line, last.path)));
+    writers.some(
+      (one) => one.end > last.frame && (one.line === '' || mayDelete(one.line, last.path)) && mayWrite(one, file),
+    );
   const note = 'it does not show the reported edit';
   return { verdict: unexplained ?? 'reported-only', edits, agreement, note, fault: isCleanedUp ? undefined : fault };
 }
@@ -155,6 +159,10 @@ function findSlipped(all: Edit[], allowed: Edit[], onDisk: OnDisk): Edit | undef
     const tried = new ReplayedFile(withDeniedEdit(edit, all).map(withDiffsAsReplacements), onDisk);
     return replacements.some((one) => tried.shows(one, without));
   });
+}
+
+function mayWrite({ line }: Writer, { edits, named, disk }: FileCase): boolean {
+  return [edits[0]?.path, named?.path].some((path) => path !== undefined && !leavesAlone(line, path, disk.home));
 }
 
 function mayHaveRun({ ran, isDenied }: Edit): boolean {
@@ -211,13 +219,19 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
     return doubt === undefined
       ? { verdict: 'reported-only', edits, note: 'the disk was not watched there' }
       : phantom(doubt);
-  if (edits.some(({ isByEditor }) => isByEditor))
-    return named.touched
-      ? { verdict: undefined, edits }
-      : { verdict: 'reported-only', edits, note: 'the editor took the write, and has not saved it' };
-
   const { size, touched } = named;
-  const undoer = writers.find(({ end }) => end > first.frame);
+  const restorers = touched ? writers.filter((one) => mayWrite(one, file)) : [];
+  if (edits.some(({ isByEditor }) => isByEditor)) {
+    if (!touched) return { verdict: 'reported-only', edits, note: 'the editor took the write, and has not saved it' };
+    const isSaved = typeof size === 'number' && mayHold(size, last.sent ?? '');
+    const isLost = isSaved && restorers.length === 0 && sendsOldText(edits) && !mayCancelOut(edits);
+    return isLost ? phantom('the editor was sent the old text') : { verdict: undefined, edits };
+  }
+
+  // A line is only taken to be harmless, so a file that was written beside it accuses nobody.
+  const undoer =
+    writers.find(({ end }) => end > first.frame) ??
+    (touched && size !== null && restorers.length === 0 ? writers[0] : undefined);
   const contents = last.content !== undefined ? [last.content] : hasText(last) ? [] : last.looseTexts;
   const holdsContent = typeof size === 'number' && contents.some((content) => mayHold(size, content));
   const keepsText = (edit: Edit): boolean =>
@@ -226,17 +240,20 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
     (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval && !last.content) ||
     edits.every(keepsText);
   const name = first.path.split(/[/\\]/).at(-1) ?? '';
-  const isRemovedAgain = writers.some(
-    ({ end, line }) => end > first.frame && (!isFolderExplained || line.includes(name)),
+  const madeAt = (edits.findLast(hasText) ?? first).frame;
+  const isRemovedAgain = restorers.some(
+    ({ end, line }) =>
+      end > madeAt && (!isFolderExplained || line.includes(name) || deletes(line, first.path, disk.home)),
   );
   // A write whose own diff shows a change did not find that content there.
   const isRewritten =
     holdsContent && (edits.length > 1 || last.overwritten.every(({ before, after }) => before === after));
+  const [made, remade] = [withDiffsAsReplacements(first), withDiffsAsReplacements(last)];
   // An edit that was made on the file as it began cannot, when it is made again, lead back there.
   const isRedone =
     edits.length > 1 &&
-    last.replacements.length > 0 &&
-    JSON.stringify(first.replacements) === JSON.stringify(last.replacements) &&
+    remade.replacements.some(({ before, after }) => before !== after) &&
+    JSON.stringify(made.replacements) === JSON.stringify(remade.replacements) &&
     writers.every(({ start, end }) => start > first.frame && end < last.frame);
   const isOnlyTouched = writers.some(({ line }) =>
     commandsOf(line, KEEP_CONTENT).some((command) => reaches(command, first.path, disk.home)),
@@ -245,7 +262,9 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
     touched &&
     (size === null
       ? isRemovedAgain || mayBeTakenAway
-      : (writers.length > 0 && !isRedone && !isOnlyTouched) || mayCancelOut(edits) || isRewritten);
+      : isRedone
+        ? mayCancelOut(edits.map(withDiffsAsReplacements))
+        : (restorers.length > 0 && !isOnlyTouched) || mayCancelOut(edits) || isRewritten);
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
   const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained && endedAtOnce);

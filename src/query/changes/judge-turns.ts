@@ -10,6 +10,7 @@ import { deniedCommandBehind } from './denied-commands.js';
 import { type Edit, hasText, isMove } from './edits.js';
 import { type FileCase, type FileJudgement, judgeChanged, judgeUnchanged } from './judge-file.js';
 import { asIfUnmoved, halfDoneCalls } from './moves.js';
+import { newFoldersOf } from './new-folders.js';
 import { type TurnWork, workOfTurns } from './turn-work.js';
 
 /** What became of one file that was edited, changed, or both. */
@@ -80,6 +81,11 @@ function judgeFiles(
   const byPath = editsByPath(work.edits, disk);
   const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/'));
   const folders = new Set([...disk.files.keys()].map(folderOf));
+  const cameOrWent = [...disk.files].flatMap(([path, { records }]) => (records[0]?.change === 'modified' ? [] : path));
+  const newTimes = [...new Set([...cameOrWent, ...newFoldersOf(work)].map(folderOf))];
+  // The time of a missing folder is that of the nearest one above it, and a new folder sets the time of its parent.
+  const mayHaveSetTime = (folder: string): boolean =>
+    newTimes.some((one) => isBelow(folder, one) || isBelow(one, folder));
   const unexplained = new Set(before?.files.flatMap(({ path, edits }) => (edits.length === 0 ? path : [])));
   const denied = work.calls.filter(({ call }) => call.status === 'denied');
   const halfDone = halfDoneCalls(work, disk);
@@ -113,14 +119,14 @@ function judgeFiles(
       disk,
       writers,
       doubt: seen || named || gap ? doubt : undefined,
-      isFolderExplained: folders.has(folderOf(path)),
+      isFolderExplained: folders.has(folderOf(path)) || (named?.size === null && mayHaveSetTime(folderOf(path))),
       endedAtOnce: sinceEdit < REACTION_MS,
       mayBeTakenAway: named?.size === null && mayBeTakenAway(path, edits, work, disk),
       deniedCommand: deniedCommandBehind(path, denied, writers, disk),
     };
     const judged = seen ? judgeChanged(facts, seen) : judgeUnchanged(facts);
     const fault = !judged.fault && faultBehindMove(facts, asIfUnmoved(path, edits, work, disk));
-    const evidence = judged.edits.at(-1)?.evidence;
+    const evidence = judged.edits.findLast((edit) => edit.evidence && halfDone.has(edit.evidence))?.evidence;
     const note = seen && !judged.fault && evidence && halfDone.get(evidence);
     if (note) return { path, seen, ...judged, note, fault: { rule: 'contradicted-edit', evidence, doubt: note } };
     return { path, seen, ...judged, ...(fault && { fault }) };
@@ -139,7 +145,7 @@ function faultBehindMove(file: FileCase, targets: SeenFile[]): FileJudgement['fa
 
 /** Whether a file that was made during the turn may have left again by a move, or with its folder. */
 function mayBeTakenAway(path: string, own: Edit[], { edits, writers }: TurnWork, { files, named }: TurnDisk): boolean {
-  const since = own[0]?.frame ?? 0;
+  const since = (own.findLast((edit) => hasText(edit) && edit.ran === 'certain') ?? own[0])?.frame ?? 0;
   return edits.some((edit) => {
     if (edit.ran === 'ruled-out' || edit.frame < since) return false;
     const real = named.get(edit.path)?.path ?? edit.path;

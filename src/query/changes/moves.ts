@@ -7,8 +7,8 @@ import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import { asString } from '../../text/json.js';
 import { append, MAX_COMPARED } from '../../text/lists.js';
-import { reaches } from './denied-commands.js';
 import { type Edit, fileNameOf, hasText, isMove } from './edits.js';
+import { leavesAlone, reaches } from './line-reach.js';
 import { squeezed } from './readings.js';
 import type { TurnWork } from './turn-work.js';
 
@@ -23,31 +23,55 @@ export function halfDoneCalls(work: TurnWork, disk: TurnDisk): Map<CallEvidence,
   for (const [evidence, own] of byCall) {
     const [first] = own;
     if (!first || own.some(({ path }) => !disk.named.has(path))) continue;
-    const problem = problemOf(own, work, disk);
-    const interferes = (edit: Edit): boolean =>
-      edit.evidence !== evidence &&
-      (edit.ran !== 'ruled-out' || (edit.isDenied && hasText(edit))) &&
-      // An earlier edit changes what is moved, and cannot bring back what was deleted.
-      (edit.frame > first.frame || !first.isRemoval) &&
-      own.some(({ path }) => isBelow(edit.path, path) || isBelow(path, edit.path));
-    if (problem && !writers.some(({ end }) => end > first.frame) && !edits.some(interferes))
-      amiss.set(evidence, problem);
+    const others = edits.filter(
+      (edit) => edit.evidence !== evidence && (edit.ran !== 'ruled-out' || (edit.isDenied && hasText(edit))),
+    );
+    const isLeftSince = (frame: number, path: string): boolean =>
+      writers.every(({ end, line }) => end <= frame || leavesAlone(line, path, disk.home)) &&
+      others.every((edit) => edit.frame <= frame || !(isBelow(edit.path, path) || isBelow(path, edit.path)));
+    // Earlier work changes what is moved, and cannot excuse a move that is not done.
+    const isUntouched = own.every(({ path }) => isLeftSince(-1, path));
+    const problem =
+      problemOf(own, (path) => isLeftSince(first.frame, path), work, disk) ??
+      (isUntouched ? lossOf(own, disk) : undefined);
+    if (problem) amiss.set(evidence, problem);
   }
   return amiss;
 }
 
-function problemOf(own: Edit[], { session, writers }: TurnWork, disk: TurnDisk): string | undefined {
+function problemOf(
+  own: Edit[],
+  isLeft: (path: string) => boolean,
+  { session }: TurnWork,
+  disk: TurnDisk,
+): string | undefined {
   const isThere = (path: string): boolean => disk.named.get(path)?.size !== null;
   const paths = own.map(({ path }) => path);
   const source = asString(editInputOf(own[0]?.evidence?.report?.rawInput).source);
   const isToGo = ({ isRemoval, path }: Edit): boolean =>
     isRemoval || (source !== undefined && path === resolvePath(session.cwd, source));
-  if (own.some((edit) => isToGo(edit) && isThere(edit.path))) return 'what it moved or deleted is still there';
-  if (paths.length < 2 || !own.every(isMove)) return undefined;
+  if (own.some((edit) => isToGo(edit) && isThere(edit.path) && isLeft(edit.path)))
+    return 'what it moved or deleted is still there';
+  if (paths.length < 2 || !own.every(isMove) || !paths.every(isLeft)) return undefined;
   if (paths.every(isThere)) return 'what it moved is still there';
-  if (!paths.some(isThere)) return 'the target of the move is not there';
-  const hasOtherText = writers.length === 0 && !own.some(hasText) && changesText(paths, disk);
-  return hasOtherText ? 'the target of the move has another text' : undefined;
+  return paths.some(isThere) ? undefined : 'the target of the move is not there';
+}
+
+/** Says what a move has lost on its way. */
+function lossOf(own: Edit[], disk: TurnDisk): string | undefined {
+  if (own.length < 2 || !own.every(isMove) || own.some(hasText)) return undefined;
+  const { files, named, unwatched } = disk;
+  const paths = own.map(({ path }) => path);
+  if (changesText(paths, disk)) return 'the target of the move has another text';
+  const isMoved = (path: string): boolean => paths.some((one) => isBelow(path, one));
+  // A file that replaces one with the same text shows only in its target's time.
+  const isFileWritten =
+    paths.some((path) => files.has(path)) &&
+    paths.some((path) => named.get(path)?.touched && named.get(path)?.size !== null);
+  if (isFileWritten || unwatched.some(({ path }) => isMoved(path))) return undefined;
+  const moved = [...files].filter(([path]) => isMoved(path));
+  const left = moved.filter(([, { records }]) => records.at(-1)?.change === 'deleted').length;
+  return left > moved.length - left ? 'the target of the move lacks a file' : undefined;
 }
 
 function changesText(paths: string[], { files }: TurnDisk): boolean {
@@ -72,9 +96,11 @@ export function asIfUnmoved(path: string, own: Edit[], { edits, writers }: TurnW
   const isGone = seen ? removed !== undefined : named.get(path)?.size === null;
   if (!isGone || !last || last.isRemoval || isMove(last)) return [];
   const moves = own.filter((edit) => isMove(edit) && edit.frame > last.frame).map(({ evidence }) => evidence);
-  const lines = writers
-    .flatMap(({ end, line }) => (end > last.frame ? (line.match(/\bmv\s[^;&|\n]*/g) ?? []) : []))
-    .filter((line) => reaches(line, path, home));
+  const later = writers.flatMap(({ end, line }) => (end > last.frame ? (line.match(/\bmv\s[^;&|\n]*/g) ?? []) : []));
+  const lines = later.filter((line) => reaches(line, path, home));
+  // A file may be moved on, as when only the case of its name is to change.
+  const stops = lines.map((line) => line.trim().split(/\s+/).at(-1));
+  const onward = later.filter((line) => stops.includes(line.trim().split(/\s+/).at(-2)));
   if (moves.length + lines.length === 0) return [];
   const namesBoth = (line: string, other: string): boolean =>
     [path, other].every((one) => line.includes(fileNameOf(one)));
@@ -86,6 +112,7 @@ export function asIfUnmoved(path: string, own: Edit[], { edits, writers }: TurnW
   const isTarget = (other: string): boolean => {
     const about = edits.filter((edit) => edit.path === other && edit.ran !== 'ruled-out');
     if (about.length > 0) return about.every(({ evidence }) => moves.includes(evidence));
+    if (onward.some((line) => line.includes(fileNameOf(other)))) return true;
     return lines.some(
       (line) => namesBoth(line, other) || line.split(/[\s"']+/).some((word) => isMovedInto(word, other)),
     );
