@@ -60,7 +60,6 @@ export const SYNONYMS = [
   ['npm stop', 'npm run stop'],
   ['npm restart', 'npm run restart'],
   ['npx', 'npm exec'],
-  ['-D', '-df', '-fd', '-d -f', '-f -d', '--delete --force'].map((options) => `git branch ${options}`),
   ['apt', 'apt-get'],
   ['source', '.'],
   ['docker compose', 'docker-compose'],
@@ -70,12 +69,14 @@ export const SYNONYMS = [
   ['docker rmi', 'docker image rm'],
 ].map((group) => group.map((start) => start.split(' ')));
 
-/** Short options that are not the first letter of their long form, or that share it with another option. */
+/** Short options whose letter does not tell their long form. One that stands for several options has their letters. */
 export const LONG_FORMS = new Map(
   Object.entries<Record<string, string>>({
     rm: { '-r': '--recursive', '-R': '--recursive' },
     cp: { '-r': '--recursive', '-R': '--recursive' },
     curl: { '-X': '--request', '-k': '--insecure', '-H': '--header' },
+    'git branch': { '-D': '-df', '-M': '-mf', '-C': '-cf' },
+    'pip install': { '-r': '--requirement', '-U': '--upgrade' },
     'git commit': { '-a': '--all', '-n': '--no-verify' },
     'git push': { '-f': '--force', '-n': '--dry-run', '-u': '--set-upstream' },
   }),

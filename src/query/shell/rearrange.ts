@@ -6,8 +6,6 @@ import { LONG_FORMS, SUBCOMMANDS, TAKE_SETS } from './programs.js';
 import { baseName, edit, literal, mayVanish, type Word } from './words.js';
 
 const MAX_WORDS = 200;
-/** Letters behind one dash, such as `-rf`. What is longer, or repeats a letter, is a name, such as `-delete`. */
-const CLUSTER = /^-(?!.*(.).*\1)[a-z]{1,5}$/i;
 /** An option with its value in one word: `--name=value`, `-j4` or `-XPOST`. Small letters would be a cluster. */
 const WITH_VALUE = /^(--?[\w-]+(?==)|-[a-zA-Z](?=\d|[A-Z]{3}))(=)?(.*)$/s;
 
@@ -42,9 +40,9 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   if (!program || (!first.startsWith('*') && !couldMatch(first, [literal(program.text)]))) return [];
   if (args.some(({ shape }) => shape === '--help')) return [];
   // The program that a wrapper runs may have its path before it.
-  const words = args.slice(0, MAX_WORDS).map((word) => (isProgramIn(template, word) ? baseName(word) : word));
+  const words = shortened(template, args).map((word) => (isProgramIn(template, word) ? baseName(word) : word));
   const longForms = longFormsOf([program, ...args]);
-  const inFull = withNamesInFull([...template, ...longForms.values()], words);
+  const inFull = withNamesInFull([...template, ...longForms.values()], withDashesAsIn(template, words));
   const items = itemsOf(program, withValuesAsIn(template, inFull, longForms));
   const taken: string[] = [];
   let previous: Item | undefined;
@@ -70,12 +68,20 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   return taken.map((_word, index) => taken.toSpliced(index + 1, 0, ...others).join(' '));
 }
 
+/** Of a very long list of arguments, this keeps the start, and the later words that the template may ask for. */
+function shortened(template: string[], args: Word[]): Word[] {
+  const globs = template.filter((glob) => glob !== '*');
+  const mayBeAskedFor = ({ text }: Word): boolean =>
+    text.startsWith('-') || globs.some((glob) => couldMatch(glob, [literal(text)]));
+  return [...args.slice(0, MAX_WORDS), ...args.slice(MAX_WORDS).filter(mayBeAskedFor).slice(0, MAX_WORDS)];
+}
+
 /** The command with the long options that we know in place of their letters, for a pattern that names no program. */
 export function withLongOptions(words: Word[]): string {
   const longForms = longFormsOf(words);
   const inLongForm = (text: string): string[] => [...text.slice(1)].map((one) => longForms.get(`-${one}`) ?? `-${one}`);
   return withNamesInFull([...longForms.values()], words)
-    .flatMap(({ text }) => (longForms.size > 0 && CLUSTER.test(text) ? inLongForm(text) : text))
+    .flatMap(({ text }) => (longForms.size > 0 && isCluster(text) ? inLongForm(text) : text))
     .join(' ');
 }
 
@@ -88,6 +94,26 @@ function withNamesInFull(globs: string[], words: Word[]): Word[] {
     const name = names.find((one) => one.startsWith(start) && one[start.length] !== '-');
     return name ? edit(word, (text) => name + text.slice(start.length)) : word;
   });
+}
+
+/** Programs in Go take `--race` for `-race`. A template's `-uroot` may also be a letter with its value. */
+function withDashesAsIn(template: string[], words: Word[]): Word[] {
+  const names = template.flatMap((glob) => /^-\w[\w-]{2,}/.exec(glob) ?? []);
+  const joinedAt = (index: number): string | undefined =>
+    names.find((name) => words[index]?.text === name.slice(0, 2) && words[index + 1]?.text === name.slice(2));
+  return words.flatMap((word, index) => {
+    if (joinedAt(index - 1)) return [];
+    const joined = joinedAt(index);
+    if (joined) return literal(joined);
+    return names.some((name) => word.text.split('=', 1)[0] === `-${name}`) ? edit(word, (text) => text.slice(1)) : word;
+  });
+}
+
+/** Whether these are letters behind one dash, as in `-rf`, `-sSk` and `-qqy`, and no name such as `-delete`. */
+function isCluster(text: string): boolean {
+  const letters = /^-[\d#]?([a-z]{1,12})$/i.exec(text)?.[1]?.replace(/(.)\1+/g, '$1');
+  if (letters === undefined || new Set(letters).size < letters.length) return false;
+  return letters.length <= 5 || !/[aeiou].*[aeiou]/i.test(letters);
 }
 
 function isProgramIn(template: string[], word: Word): boolean {
@@ -118,7 +144,7 @@ function withValuesAsIn(template: string[], args: Word[], longForms: Map<string,
     const letters = [...(/^-(\w{1,5})./s.exec(text)?.[1] ?? '')];
     const last = letters.findIndex((letter, index) => {
       const wanted = optionOf(`-${letter}`)?.value;
-      if (wanted === '*') return index === 0 ? !CLUSTER.test(text) : /\s/.test(text);
+      if (wanted === '*') return index === 0 ? !isCluster(text) : /\s/.test(text);
       return wanted && couldMatch(wanted, [literal(text.slice(index + 2))]);
     });
     return last === -1 ? word : [literal(text.slice(0, last + 2)), literal(text.slice(last + 2))];
@@ -134,11 +160,12 @@ function withValuesAsIn(template: string[], args: Word[], longForms: Map<string,
   });
 }
 
-/** Unless we know better, a letter may be short for any long option that starts with it. */
+/** Unless we know better, a letter may be short for any long option that starts with it, or whose last word does. */
 function mayBeSame(one: string, other: string, longForms: Map<string, string>): boolean {
   const longOf = (name: string): string => longForms.get(name) ?? name;
-  const isShortFor = (short: string, long: string): boolean =>
-    short.length === 2 && long.startsWith(`-${short.toLowerCase()}`);
+  // `-D` is `--save-dev`, but `-v` is not `--no-verify`.
+  const initialsOf = (long: string) => [/^-(-\w)/.exec(long)?.[1], /^--(?!no-)[\w-]+(-\w)\w*$/.exec(long)?.[1]];
+  const isShortFor = (short: string, long: string): boolean => initialsOf(long).includes(short.toLowerCase());
   return longOf(one) === longOf(other) || isShortFor(longOf(one), other) || isShortFor(longOf(other), one);
 }
 
@@ -184,8 +211,13 @@ function takeOption(
     same.isTaken = true;
     return { text: same.word.text, item: same };
   }
+  const lettersOf = (text: string): string[] => [...text.slice(1)].map((letter) => `-${letter}`);
+  const partsOf = (name: string): string[] => {
+    const form = longForms.get(name) ?? name;
+    return isCluster(form) ? lettersOf(form) : [name];
+  };
   const namesIn = (text: string): string[] =>
-    hasClusters && CLUSTER.test(text) ? [...text.slice(1)].map((letter) => `-${letter}`) : [text];
+    hasClusters && isCluster(text) ? lettersOf(text).flatMap(partsOf) : [text];
   // The last letter of a cluster may have its value joined to it, as in `-Ei.bak`.
   const namesOf = ({ shape }: Word): string[] => namesIn(shape.replace(/(?<=^-[a-z]{2,})[./\d].*/is, ''));
 
@@ -195,7 +227,8 @@ function takeOption(
     const isWanted = (name: string): boolean => mayBeSame(name, wanted, longForms);
     item = options().find(({ word }) => namesOf(word).some(isWanted));
     if (item) {
-      const left = namesOf(item.word).filter((name) => !isWanted(name));
+      const names = namesOf(item.word);
+      const left = names.toSpliced(names.findIndex(isWanted), 1);
       item.word = literal(`-${left.map((name) => name.slice(1)).join('')}`);
       item.isTaken = left.length === 0;
     } else {
