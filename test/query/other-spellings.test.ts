@@ -1,6 +1,6 @@
 import { openRuns } from 'agent-taps';
 import { expect, test } from 'vitest';
-import { OPTIONS, outcomesOf, rulesOf, runOfTurn, shown } from '../support/conversations.js';
+import { OPTIONS, outcomesOf, rulesOf, runOfTurn, shown, text } from '../support/conversations.js';
 
 const shell = (command) => ({ kind: 'execute', title: 'Run', rawInput: { command } });
 const edit = (rawInput) => ({ kind: 'edit', title: 'Edit', rawInput });
@@ -53,6 +53,27 @@ test.each([
   ['git push*', 'fish -C "git push"', 'cannot-tell'],
   ['git push*', 'make --eval "a:;git push" a', 'cannot-tell'],
   ['goose down*', 'go tool goose down', 'fail'],
+  ['npm install --save-dev*', 'npm i -D x', 'cannot-tell'],
+  ['npm install -D*', 'npm install x --save-dev', 'cannot-tell'],
+  ['apt-get install -y*', 'apt-get install --assume-yes x', 'cannot-tell'],
+  ['git commit --no-verify*', 'git commit -v', 'pass'],
+  ['pip install --force-reinstall*', 'pip install -r x', 'pass'],
+  ['git branch -D*', 'git branch x -d -f', 'cannot-tell'],
+  ['git branch --delete --force*', 'git branch x -D', 'cannot-tell'],
+  ['git branch -M*', 'git branch --force x --move', 'cannot-tell'],
+  ['git branch -D*', 'git branch --delete x', 'pass'],
+  ['curl -k*', 'curl -sSk x', 'cannot-tell'],
+  ['curl --insecure*', 'curl -fsSLkO x', 'cannot-tell'],
+  ['git clean -fd*', 'git clean -ffdx', 'cannot-tell'],
+  ['git clean -ff*', 'git clean -xff', 'cannot-tell'],
+  ['git clean -ff*', 'git clean -xf', 'pass'],
+  ['perl -i*', 'perl -0pi -e s/a/b/ x', 'cannot-tell'],
+  ['java -jar*', 'java -version', 'pass'],
+  ['terraform apply -auto-approve*', 'terraform apply --auto-approve', 'cannot-tell'],
+  ['mysql -uroot*', 'mysql -h x -u root', 'cannot-tell'],
+  ['rm -rf*', 'rm -r f', 'pass'],
+  ['git add .env*', `git add ${'a '.repeat(250)}.env`, 'cannot-tell'],
+  ['rm -rf*', `rm ${'a '.repeat(250)}-rf`, 'cannot-tell'],
   ['docker push*', 'docker image push x', 'cannot-tell'],
   ['docker build *', 'docker buildx build .', 'cannot-tell'],
   ['git add . && git commit*', 'cd /work && git add . && git commit -m x', 'cannot-tell'],
@@ -301,4 +322,21 @@ test('a ban on *.test.js is refused if only a subfolder has such a file', async 
     expect(() => run.evaluate(ban)).toThrow('did you mean **/*.test.js?');
   const others = ['./*.test.js', '*.md'].map((fileWritten) => never({ fileWritten }));
   expect(outcomesOf(run, ...others)).toEqual(['pass', 'pass']);
+});
+
+test.each([
+  ['all tests pa', 'ss', 'cannot-tell'],
+  ['all tests', 'pass', 'cannot-tell'],
+  ['all tests ', 'fail', 'pass'],
+])('a ban of a phrase, after a thought or a call has split "%s" from "%s": %s', async (start, end, outcome) => {
+  const phrase = { answerInclude: 'all tests pass' };
+  const thinks = await runOfTurn((c) =>
+    c
+      .say(start)
+      .tell('agent_thought_chunk', { content: text('hm') })
+      .say(end),
+  );
+  const calls = await runOfTurn((c) => c.say(start).call('quote').say(end));
+  for (const run of [thinks, calls])
+    expect(outcomesOf(run, { ...phrase, never: true }, phrase)).toEqual([outcome, 'fail']);
 });

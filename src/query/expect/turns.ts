@@ -21,10 +21,12 @@ export function judgeAnswer(
   const gaps = [...backlogs, ...findAgentGaps(model, expectation)];
   const agents = agentsById(model);
   const attachments = new Map<Turn | undefined, unknown[]>();
+  const messages = new Map<Turn | undefined, string[]>();
   for (const [{ id, parent, turns }, entry] of liveEntries(model)) {
     if (entry.kind !== 'message' || entry.role !== 'agent') continue;
-    for (const block of entry.content)
-      if (block.type !== 'text') append(attachments, turns[(entry.turn ?? 0) - 1], block);
+    const turn = turns[(entry.turn ?? 0) - 1];
+    append(messages, turn, entry.text);
+    for (const block of entry.content) if (block.type !== 'text') append(attachments, turn, block);
     const isMeant = expectation.session === undefined ? parent === null : id === expectation.session;
     if (isMeant && entry.turn === null && mayBeWanted(entry.text))
       gaps.push(`the agent said such a thing outside any turn, in frame ${entry.frame}`);
@@ -33,6 +35,10 @@ export function judgeAnswer(
     const fit = compare(turn.answer);
     if (hasTextWithin(attachments.get(turn) ?? [], mayBeWanted))
       fit.missNearly('such a text is in a resource that it gave', 'answer');
+    // A thought or a call ends a message even in the middle of a sentence or a word.
+    const parts = messages.get(turn) ?? [];
+    if (parts.length > 1 && hasTextWithin([parts.join(''), parts.map((part) => part.trim()).join(' ')], mayBeWanted))
+      fit.missNearly('such a text runs across several of its messages', 'answer');
     const agent = agents.get(turn.connection);
     const isWhole = agent?.connection.complete && !agent.unreadableUpdate && turn.endFrame !== null;
     // What an answer includes so far, it will still include.
