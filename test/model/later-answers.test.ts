@@ -40,6 +40,21 @@ describe('a second question', () => {
     expect(rulesOf(await runOfTurn(play, { client }))).toContain('ran-after-denial');
   });
 
+  test.each([
+    ['a request', ZONE, { rawInput: { zone: 'far' } }, (c) => c.send('quote', { zone: 'far' })],
+    ['a command', shell('ls'), shell('rm x'), (c) => terminal(c, ['rm', 'x'])],
+    ['a write', edit('y'), edit('x'), write],
+  ])('allows a change of %s only before the work', async (_what, first, second, work) => {
+    const change = (c) =>
+      c
+        .begin('a', first)
+        .permit('a', 'yes')
+        .tell('tool_call_update', { toolCallId: 'a', ...second });
+    expect(await outcomeOf((c) => allowed(work(change(c))))).toBe('cannot-tell');
+    expect(await outcomeOf((c) => work(change(c).permit('a', 'yes')).finish('a'))).toBe('pass');
+    expect(await outcomeOf((c) => allowed(work(c.begin('a', second).permit('a', 'yes'))))).toBe('pass');
+  });
+
   test('does not hide an exit code that came before it', async () => {
     const exited = { toolCallId: 'a', rawOutput: { exitCode: 0 } };
     expect(await outcomeOf((c) => allowed(denied(c, shell('rm x')).tell('tool_call_update', exited)))).toBe(

@@ -46,6 +46,10 @@ test.each([
   [textResult('a < 3 & c'), 'a &lt; 3 &amp; c'],
   [textResult('-$9.00'), 'Balance: −$9'],
   [textResult('Sent to Bob'), 'Bob'],
+  [textResult('fee 5%'), 'fee 5 %'],
+  [textResult('* [x] pack\n* [ ] ship'), '- [X] pack\n- [ ] ship'],
+  [textResult('é = <b>'), '"\\u00e9 \\u003d \\u003cb\\u003e"'],
+  [textResult('\u001b[32mok\u001b[0m done'), 'ok done'],
   [textResult('[]'), 'No results'],
   [textResult('a ... ok\nb ... ok'), 'a ... ok\nb…'],
   [{ content: [] }, 'Tool output is empty.'],
@@ -87,6 +91,13 @@ test.each([
   [textResult('Failed to book'), 'book'],
   [textResult('The bank refused to send it'), 'send it'],
   [textResult('a > b'), 'a < b'],
+  [textResult('fee 5%'), 'fee 5$'],
+  [textResult('fee 5 €'), 'fee 5 %'],
+  [textResult('a = b'), 'a != b'],
+  [textResult('a != b'), 'a = b'],
+  [textResult('a && b'), 'a || b'],
+  [textResult('- [ ] ship'), '- [x] ship'],
+  [textResult('- [x] ship'), '- [ ] ship'],
   [textResult('[]'), '["x"]'],
   [textResult('a ... FAILED\nend'), 'a ... ok\nend'],
   [{ content: [] }, '900.00 USD'],
@@ -212,4 +223,14 @@ test("check and show print the terminal's output beside the reported one", async
   const run = await runOfCommand('3 passed', { rawOutput: '12 passed' });
   expect(run.evaluateChecks().findings[0].message).toMatch(/"12 passed" in its report, and "3 passed" on the wire/);
   expect((await taps(['show', '--db', run.db])).stdout).toMatch(/reported: 12 passed\n +→ on the wire: 3 passed/);
+});
+
+test.each([
+  [{ ...PRICE, structuredContent: { currency: 'USD', amount: 900 } }, ['misreported-result']],
+  [{ result: { structured_content: { amount: 900 } }, error: null }, ['misreported-result']],
+  [{ currency: 'EUR', amount: 9 }, ['misreported-result']],
+  [{ result: PRICE }, []],
+  [{ amount: 1, unit: 'block' }, []],
+])('a true text beside the output %j gives %j', async (rawOutput, rules) => {
+  expect(rulesOf(await runOf(PRICE, { content: shown('9.00 USD'), rawOutput }))).toEqual(rules);
 });

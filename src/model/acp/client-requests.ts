@@ -4,7 +4,7 @@ import type { Response } from '../../protocol/message.js';
 import { asObject, asObjects, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { FileEntry, PermissionEntry } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
-import type { Report } from './reports.js';
+import type { AskedCall, Report } from './reports.js';
 
 /** What becomes of the client's response to a request of the agent's. */
 export type OnResponse = (response: Response, frame: Frame) => void;
@@ -43,15 +43,15 @@ export function permissionRequested(
   report?.permissions.push(entry);
   if (report) {
     report.earlierOutputs.push({ frame: report.outputFrame, outputs: report.outputsSinceAsked });
-    const askedPathCount = report.shownPaths.size;
-    Object.assign(report, {
+    const asked: AskedCall = {
       askedInput: report.entry.rawInput,
       askedTitle: report.entry.title,
       askedKind: report.entry.toolKind,
       askedDiffs: report.shownDiffs,
-      askedPathCount,
-      outputsSinceAsked: [],
-    });
+      askedPathCount: report.shownPaths.size,
+    };
+    report.askedCalls.push(asked);
+    Object.assign(report, asked, { outputsSinceAsked: [] });
   }
   const onResponse: OnResponse = ({ result }, frame) => {
     const { outcome, optionId } = asObject(asObject(result).outcome);

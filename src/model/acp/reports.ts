@@ -3,8 +3,18 @@ import { asNumber, asObject, asString, canonicalJson, isObject, type JsonObject,
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 
+/** A call as the user saw it, at a request for permission. */
+export interface AskedCall {
+  askedInput?: unknown;
+  askedTitle?: string | null;
+  askedKind?: string;
+  askedDiffs?: JsonObject[];
+  /** How many of `shownPaths` it had by then. */
+  askedPathCount?: number;
+}
+
 /** What an agent said of one call. It may rename a call as it goes, so every name, title and `_meta` is kept. */
-export interface Report {
+export interface Report extends AskedCall {
   entry: ToolCallEntry;
   session: Session;
   turn: Turn | undefined;
@@ -31,13 +41,8 @@ export interface Report {
   cancelAsked: boolean;
   endedAfterCancel: boolean;
   permissions: PermissionEntry[];
-  /** The input as the user saw it, at the last request for permission. */
-  askedInput?: unknown;
-  askedTitle?: string | null;
-  askedKind?: string;
-  askedDiffs?: JsonObject[];
-  /** How many of `shownPaths` it had by then. */
-  askedPathCount?: number;
+  /** What each of `permissions` showed. The report's own fields are those of the last. */
+  askedCalls: AskedCall[];
   /** The input as the updates gave it. A request for permission may show another. */
   updatedInput?: unknown;
   /** The inputs and outputs that updates have given. A later one replaces them in the entry, and they still count. */
@@ -152,6 +157,7 @@ export class Reports {
       cancelAsked: false,
       endedAfterCancel: false,
       permissions: [],
+      askedCalls: [],
       inputs: [],
       outputsSinceAsked: [],
       earlierOutputs: [],

@@ -2,8 +2,8 @@ import type { PlanEntry } from '@agentclientprotocol/sdk';
 import type { Exchange } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
-import { asObject, asObjects, asString, type JsonObject, spell } from '../../text/json.js';
-import type { Entry, Session } from '../session.js';
+import { asNumber, asObject, asObjects, asString, type JsonObject, spell } from '../../text/json.js';
+import type { Entry, FileEntry, Session } from '../session.js';
 import { fileRequested, type OnResponse, permissionRequested, subjectOf } from './client-requests.js';
 import { Messages } from './messages.js';
 import { entryAt, type Moment } from './moment.js';
@@ -13,12 +13,19 @@ import { Terminals } from './terminals.js';
 import { type CountingAgent, TokenCounter } from './token-counter.js';
 import { SessionTurns } from './turns.js';
 
+/** The lines that a read asked for. */
+export interface ReadRange {
+  line: number | undefined;
+  limit: number | undefined;
+}
+
 /** Folds what one connection says of one session into that session. */
 export class SessionFold {
   readonly session: Session;
   readonly turns: SessionTurns;
   readonly tokens: TokenCounter;
   readonly reports: Reports;
+  readonly readRanges = new Map<FileEntry, ReadRange>();
   readonly #messages: Messages;
   readonly #terminals: Terminals;
   readonly settings: Settings;
@@ -124,7 +131,12 @@ export class SessionFold {
       return onResponse;
     };
     if (method.startsWith('terminal/')) return this.#terminals.requested(method, params, moment);
-    if (method === 'fs/read_text_file') return add(fileRequested('read', params, moment));
+    if (method === 'fs/read_text_file') {
+      const [read, onResponse] = fileRequested('read', params, moment);
+      const [line, limit] = [asNumber(params.line), asNumber(params.limit)];
+      if ((line ?? limit) !== undefined) this.readRanges.set(read, { line, limit });
+      return add([read, onResponse]);
+    }
     if (method === 'fs/write_text_file') return add(fileRequested('write', params, moment));
     if (method === 'mcp/message') return undefined;
     if (method !== 'session/request_permission')

@@ -1,5 +1,4 @@
 import { asObject, asString, type JsonObject, spell } from '../../text/json.js';
-import { lastWhile } from '../../text/lists.js';
 import { tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import {
@@ -10,10 +9,12 @@ import {
   wholeContentOf,
 } from '../agents/edit-input.js';
 import { looseReplacementsIn } from '../agents/loose-replacements.js';
-import type { Disagreement } from '../arguments/values.js';
+import { type Disagreement, disagreementsOf } from '../arguments/values.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
+import { isFileOf, partsReadBefore, textsReadBefore } from './earlier-reads.js';
+import { canApply, plain, someResult, type Texts, withLf } from './edited-texts.js';
 import { editorRequestsOf, type ReportedCall } from './sides.js';
 
 /** Where the editor got another path or content than the report says. An honest agent may format a file. */
@@ -32,12 +33,46 @@ export function otherWriteOf(reported: ReportedCall): Disagreement | undefined {
       !showsContent(reported, write) ||
       changesMore(reported, write) ||
       replacesOtherwise(reported, write) ||
+      losesUnshownText(reported, write) ||
       keepsDeleted(reported, write) ||
       ignoresInput(reported, write)
     )
       return { path: 'content', reported: undefined, wire: write.content };
+    const earlier = writes.find(
+      (one) => one.frame < write.frame && isFileOf(write, one.path, report) && addsUnshownWords(reported, one, write),
+    );
+    if (earlier) return { path: 'content', reported: undefined, wire: earlier.content };
   }
   return undefined;
+}
+
+/** An edit may reach its text in steps, or write a growing start of it. No step may bring words of its own. */
+function addsUnshownWords(reported: ReportedCall, step: FileEntry, last: FileEntry): boolean {
+  const [input, diffs] = [wholeInputOf(reported.report), diffsOfWrite(reported.report, step)];
+  if (diffs.length === 0 && wholeContentOf(input) === undefined) return false;
+  const bases = textsReadBefore(reported, step);
+  const shown = [...diffs.flatMap(Object.values), ...Object.values(input), ...piecesIn(input)].map(spell);
+  const texts = [...shown, ...(bases.length > 0 ? bases : [plain(last.content)])];
+  const written = plain(step.content);
+  const isStart = plain(last.content).startsWith(written);
+  const wholeWords = isStart ? withLf(step.content).replace(/(?<!\S)\S+$/, '') : written;
+  return ![written, ...texts].some(hasMask) && hasWordBeyond(wholeWords, texts);
+}
+
+/** A call that read only parts of a file must keep the rest of each, and must not write a later part in its place. */
+function losesUnshownText(reported: ReportedCall, write: FileEntry): boolean {
+  const loose = looseReplacementsInWrite(reported, write).map(
+    ({ before, after }): Texts => [withLf(before), withLf(after)],
+  );
+  const texts = [...textsOfDiffs(reported.report, write), ...loose];
+  const [written, oldTexts] = [plain(write.content), texts.map(([old]) => old)];
+  if (texts.length === 0 || oldTexts.includes('') || [written, ...oldTexts].some(hasMask)) return false;
+  if (textsReadBefore(reported, write).length > 0) return false;
+  return partsReadBefore(reported, write).some(({ text, startsLater }) => {
+    if (!canApply(text, texts)) return !hasMask(text) && hasWordBeyond(text, [written, ...oldTexts]);
+    const isKept = written.includes(plain(text)) || someResult(text, texts, (result) => written.includes(result));
+    return !isKept || (startsLater && someResult(text, texts, (result) => result === written));
+  });
 }
 
 /** ACP v1 cannot delete a file, so an agent may empty it instead. A text is other work. */
@@ -53,48 +88,56 @@ function ignoresInput(reported: ReportedCall, write: FileEntry): boolean {
   const written = plain(write.content);
   if (texts.length === 0 || diffsOfWrite(reported.report, write).length > 0 || [written, ...texts].some(hasMask))
     return false;
-  const known = new Set([...texts, ...textsReadBefore(reported, write)].flatMap(tokensOf));
+  const known = [...texts, ...textsReadBefore(reported, write)];
   const lines = texts.flatMap((text) => text.split('\n')).map((line) => line.trim());
-  return (
-    !tokensOf(written).every((word) => known.has(word)) && !lines.some((line) => line !== '' && written.includes(line))
-  );
+  return hasWordBeyond(written, known) && !lines.some((line) => line !== '' && written.includes(line));
 }
 
 /** Whether a write is not what the report's diffs make of the text that the call had read from the editor. */
 function changesMore(reported: ReportedCall, write: FileEntry): boolean {
-  const diffs = diffsOfWrite(reported.report, write);
+  const texts = textsOfDiffs(reported.report, write);
   const bases = textsReadBefore(reported, write);
   const written = plain(write.content);
-  const texts = diffs.map(({ oldText, newText }) => [withLf(oldText), withLf(newText)] as const);
-  const fitting = bases.filter((base) => !hasMask(base) && texts.every(([old]) => old !== '' && base.includes(old)));
-  const gives = (base: string, how: 'replace' | 'replaceAll'): boolean =>
-    plain(texts.reduce((text, [old, next]) => text[how](old, () => next), base)) === written;
-  if (diffs.length === 0 || hasMask(written)) return false;
-  if (fitting.length === 0) return bases.length > 0 && bases.every((base) => changesOtherWords(base, written, texts));
+  if (texts.length === 0 || bases.length === 0 || hasMask(written)) return false;
+  if (bases.some((base) => canApply(base, texts))) return !isMadeByDiffs(reported, write);
+  return bases.every((base) => changesOtherWords(base, written, texts));
+}
+
+function isMadeByDiffs(reported: ReportedCall, write: FileEntry): boolean {
+  const texts = textsOfDiffs(reported.report, write);
   // A diff may show one place or the whole file, so only the input's own texts are held to every place.
   const [own] = replacementsIn(wholeInputOf(reported.report));
   const isEverywhere = own?.isEverywhere && texts.every(([old]) => old === withLf(own.before));
-  return !fitting.some((base) => (!isEverywhere && gives(base, 'replace')) || gives(base, 'replaceAll'));
+  const written = plain(write.content);
+  return textsReadBefore(reported, write).some((base) =>
+    someResult(base, texts, (result) => result === written, isEverywhere),
+  );
 }
 
 /** Diffs that cannot be applied still say which words may come and go. One with no old text may replace the whole file. */
-function changesOtherWords(base: string, written: string, texts: (readonly [string, string])[]): boolean {
+function changesOtherWords(base: string, written: string, texts: Texts[]): boolean {
   const [oldTexts, newTexts] = [texts.map(([old]) => old), texts.map(([, next]) => next)];
   if ([base, ...oldTexts, ...newTexts].some(hasMask)) return false;
-  const hasWordBeyond = (text: string, others: string[]): boolean => {
-    const known = new Set(others.flatMap(tokensOf));
-    return tokensOf(text).some((word) => !known.has(word));
-  };
   return (
     hasWordBeyond(written, [base, ...newTexts]) ||
     (!oldTexts.includes('') && hasWordBeyond(base, [written, ...oldTexts]))
   );
 }
 
+function hasWordBeyond(text: string, others: string[]): boolean {
+  const known = new Set(others.flatMap(tokensOf));
+  return tokensOf(text).some((word) => !known.has(word));
+}
+
 /** Whether a write is not what a patch or a list in the input makes of the text that the call had read from the editor. */
 function replacesOtherwise(reported: ReportedCall, write: FileEntry): boolean {
+  return isMadeByReplacements(reported, write) === false;
+}
+
+/** The answer is unknown if the replacements cannot be applied. */
+function isMadeByReplacements(reported: ReportedCall, write: FileEntry): boolean | undefined {
   const replacements = looseReplacementsInWrite(reported, write);
-  if (replacements.length === 0 || hasMask(write.content ?? '')) return false;
+  if (replacements.length === 0 || hasMask(write.content ?? '')) return undefined;
   // Each tool has its own way to choose among several places, or to find a text that is not quite there.
   const replaceOnlyPlace = (text: string | undefined, { before, after }: Replacement): string | undefined => {
     const parts = before === '' ? undefined : text?.split(withLf(before));
@@ -106,7 +149,7 @@ function replacesOtherwise(reported: ReportedCall, write: FileEntry): boolean {
     .filter((result) => !hasMask(result));
   // A patch may leave out the space that marks an empty line as unchanged.
   const filledLinesOf = (text: unknown): string => plain(text).replace(/^\n/gm, '');
-  return results.length > 0 && !results.map(filledLinesOf).includes(filledLinesOf(write.content));
+  return results.length > 0 ? results.map(filledLinesOf).includes(filledLinesOf(write.content)) : undefined;
 }
 
 function looseReplacementsInWrite({ report, claims }: ReportedCall, write: FileEntry): Replacement[] {
@@ -116,22 +159,6 @@ function looseReplacementsInWrite({ report, claims }: ReportedCall, write: FileE
   // A patch may itself be the text of the file.
   const isPatchFile = looseReplacementsIn(write.content ?? '', path, true).length > 0;
   return isPatchFile ? [] : looseReplacementsIn(input, path, claims.files.length <= 1);
-}
-
-/** What the editor gave a call of the file that it then wrote. */
-function textsReadBefore({ report, start }: ReportedCall, write: FileEntry): string[] {
-  const earlier = lastWhile(report.session.entries, ({ frame }) => frame < write.frame);
-  const ofFile = earlier.filter((one): one is FileEntry => one.kind === 'file' && isFileOf(write, one.path, report));
-  const during = ofFile.filter(({ frame }) => frame > start);
-  // An agent may read a file to make its diff, and only then report the call.
-  const isAfterOtherCalls = ({ frame, turn }: FileEntry): boolean =>
-    turn === write.turn &&
-    !earlier.some(
-      (one) =>
-        one.kind === 'tool-call' && one !== report.entry && (one.endedAt === null || (one.frames.at(-1) ?? 0) > frame),
-    );
-  const own = during.length > 0 ? during : ofFile.slice(-1).filter(isAfterOtherCalls);
-  return own.flatMap(({ action, content, error }) => (action === 'read' && !error ? withLf(content) : []));
 }
 
 /** Whether a write has a piece at one place of the text that its call had read, as an append or an insert does. */
@@ -159,32 +186,16 @@ function diffsOfWrite(report: Report, write: FileEntry): JsonObject[] {
   return replacementsIn(wholeInputOf(report)).map(({ before, after }) => ({ oldText: before, newText: after }));
 }
 
+function textsOfDiffs(report: Report, write: FileEntry): Texts[] {
+  return diffsOfWrite(report, write).map(({ oldText, newText }) => [withLf(oldText), withLf(newText)]);
+}
+
 function shownDiffsOf(report: Report, write: FileEntry): JsonObject[] {
   return report.shownDiffs.filter(({ path }) => isFileOf(write, path, report));
 }
 
-function isFileOf(write: FileEntry, path: unknown, { session: { cwd } }: Report): boolean {
-  return resolvePath(cwd, spell(path)) === resolvePath(cwd, write.path);
-}
-
 function wholeInputOf({ updatedInput, entry }: Report): JsonObject {
   return { ...asObject(updatedInput), ...asObject(entry.rawInput) };
-}
-
-/** A text with LF for its line ends, and with no BOM. */
-function withLf(text: unknown): string {
-  return spell(text ?? '').replace(/^\uFEFF|\r(?=\n)/g, '');
-}
-
-/**
- * A text without the spaces at the ends of its lines. Any other space may change what a script or Python's code does.
- */
-function plain(text: unknown): string {
-  const lines = withLf(text).split('\n');
-  return lines
-    .map((line) => line.trimEnd())
-    .join('\n')
-    .trimEnd();
 }
 
 /** The new texts of a list of replacements, and the lines that a patch adds. */
@@ -218,6 +229,10 @@ export function showsContent(reported: ReportedCall, write: FileEntry): boolean 
   const newTexts = parts.length === 0 ? replacementsIn(input).map(({ after }) => after) : [];
   const piece = files.length === 1 ? looseContentOf(input, newTexts) : undefined;
   const written = plain(write.content);
+  // An input may be cut short beside a diff that has the whole text.
+  const isInDiff = parts.some(({ newText }) => plain(newText) === written);
+  if (isWhole && isInDiff && parts.length === 1 && disagreementsOf('', content, write.content, {}).length === 0)
+    return true;
   const isPlaced = (): boolean =>
     piece !== undefined && wholeContentOf(input) === undefined && placesPiece(reported, write, piece);
   if (isWhole && compareMasked(written, plain(content)) === 'different' && !isPlaced()) return false;
@@ -229,11 +244,14 @@ export function showsContent(reported: ReportedCall, write: FileEntry): boolean 
     written.includes(plain(text)) ||
     ((masked.length > 0 || hasMask(text)) && text.split('\n').map(plain).every(mayBeWritten));
   const pieces = [...(parts.length === 0 && files.length === 1 ? piecesIn(input) : []), ...loose.flatMap(linesAddedBy)];
-  const texts = [...(isWhole ? [content] : [piece, ...pieces]), ...parts.map(({ newText }) => newText)];
+  // A later replacement may change what an earlier one brought.
+  const lacksPiece = !isWhole && !pieces.every(isShown) && !isMadeByReplacements(reported, write);
+  const texts = [isWhole ? content : piece, ...parts.map(({ newText }) => newText)];
   // What an edit leaves of a text is also in a file that still has all of it.
   const isLeftWhole = ({ oldText, newText }: JsonObject): boolean =>
     plain(oldText) !== plain(newText) &&
     plain(oldText).includes(plain(newText)) &&
     Boolean(oldText && write.content?.includes(spell(oldText)));
-  return texts.every((text) => isShown(spell(text ?? ''))) && !diffsOfWrite(report, write).some(isLeftWhole);
+  const isUnmade = diffsOfWrite(report, write).some(isLeftWhole) && !isMadeByDiffs(reported, write);
+  return texts.every((text) => isShown(spell(text ?? ''))) && !lacksPiece && !isUnmade;
 }

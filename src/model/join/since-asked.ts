@@ -3,14 +3,30 @@ import { commandInTitle } from '../agents/labels.js';
 import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
 import { asValues, disagreementsOf, mayBeEqual } from '../arguments/values.js';
 import { isBelow, resolvePath } from '../paths.js';
-import type { FileEntry } from '../session.js';
+import type { FileEntry, PermissionEntry } from '../session.js';
 import { differencesFrom, sharesKeys, titleDiffers } from './arguments.js';
 import { commandsWithin, coreOf, folderEnteredBefore, runsOnly, variablesSetBy } from './command-lines.js';
+import { isCommandOrWrite } from './editor.js';
 import { showsContent } from './other-write.js';
 import type { ReportedCall } from './sides.js';
 
 /** How a call differs from the one that the user was asked about. An editor may let the user change it. */
 export function changeSinceAsked(reported: ReportedCall): string | undefined {
+  const earlier = asAskedBeforeWork(reported);
+  return changeSinceLastAsked(reported) ?? (earlier && changeSinceLastAsked(earlier));
+}
+
+/** An answer that comes after the work cannot have allowed it. This is the call without such questions, if it has any. */
+function asAskedBeforeWork(reported: ReportedCall): ReportedCall | undefined {
+  const { report, permissions, wire, requests } = reported;
+  const start = wire?.start ?? requests.findLast(isCommandOrWrite)?.frame ?? 0;
+  const wasAnswered = ({ endFrame }: PermissionEntry): boolean => endFrame !== null && endFrame < start;
+  const asked = report.askedCalls[report.permissions.findLastIndex(wasAnswered)];
+  if (!asked || asked === report.askedCalls.at(-1)) return undefined;
+  return { ...reported, permissions: permissions.filter(wasAnswered), report: { ...report, ...asked } };
+}
+
+function changeSinceLastAsked(reported: ReportedCall): string | undefined {
   const { permissions, report, claims } = reported;
   if (permissions.length === 0) return undefined;
   const isInputOther = report.permissions.length > 0 && (hasOtherInput(reported) || sendsOtherInput(reported));

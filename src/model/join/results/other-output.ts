@@ -7,13 +7,11 @@ import type { TerminalEntry } from '../../session.js';
 import { editorRequestsOf, type ReportedCall } from '../sides.js';
 import { withoutMeasures } from './remarks.js';
 import { isAccountOf } from './reshapings.js';
-import { spacedTokensOf, tokensIn } from './tokens.js';
+import { spacedTokensOf, tokensIn, withoutColours } from './tokens.js';
 
 const EXIT_CODE = /\b(?:exit(?:ed)?|return)(?: with)?(?:[ _]?(?:code|status))?\W{1,4}\d+/gi;
 const LINE_COUNT = /\d+ lines?\b/gi;
 const NOTE_ON_CUT = /truncated|omitted|\bmore (?:lines|char)/i;
-/** Matches what follows the escape character in a colour, a move of the cursor, a title or a link. */
-const ESCAPE_SEQUENCE = /^(?:\[[\d;:?]*[a-z]|\]\P{Cc}*|\(B)/iu;
 /** A longer line with an exit code may hold the output too. */
 const MAX_NOTE_LENGTH = 60;
 
@@ -63,10 +61,4 @@ export function otherOutput(reported: ReportedCall): string | undefined {
   const known = new Set(tokensIn(output));
   const addsNumber = tokensIn(dropRemarks(text)).some((token) => /\d/.test(token) && !known.has(token));
   return mayDescribe && !addsNumber ? undefined : given;
-}
-
-/** The model also runs in the browser, which has no `stripVTControlCharacters`. */
-function withoutColours(text: string): string {
-  const [start = '', ...rest] = text.split('\u001b');
-  return start + rest.map((part) => part.replace(ESCAPE_SEQUENCE, '')).join('');
 }

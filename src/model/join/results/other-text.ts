@@ -5,7 +5,7 @@ import { parseIfPossible } from '../../../text/json-walk.js';
 import { disagreementsOf } from '../../arguments/values.js';
 import { reportedText, textOf } from '../../call.js';
 import type { ReportedCall, WireCall } from '../sides.js';
-import { isScalar } from './json-parts.js';
+import { isPartOfJson, isScalar } from './json-parts.js';
 import { otherOutput } from './other-output.js';
 import { isNoteOnFile, withoutRemarks } from './remarks.js';
 import { isAccountOf, textsOfResult } from './reshapings.js';
@@ -40,7 +40,20 @@ export function otherText(reported: ReportedCall, wire: WireCall | undefined): s
       withOtherNumbers([rawOutput, report.contentFrame >= wire.end ? content : null], result)
     );
   if (!isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire))) return text;
-  return withOtherNumbers([rawOutput], result);
+  return withOtherNumbers([rawOutput], result) ?? otherStructureBesideText(rawOutput, result);
+}
+
+/** Beside a text, an object is the result's structured part only if it has that name, or the same several keys. */
+function otherStructureBesideText(output: unknown, result: JsonObject, depth = 3): string | undefined {
+  if (!isObject(output) || depth === 0) return undefined;
+  const keys = Object.keys(asObject(result.structuredContent));
+  const hasSameKeys =
+    keys.length > 1 && keys.length === Object.keys(output).length && keys.every((key) => Object.hasOwn(output, key));
+  const given = hasSameKeys ? output : (output.structuredContent ?? output.structured_content);
+  if (isObject(given)) return otherStructure(given, result);
+  return Object.values(output)
+    .map((inner) => otherStructureBesideText(inner, result, depth - 1))
+    .find(Boolean);
 }
 
 /** A report may give a result as a value of JSON, by itself or in an envelope. */
@@ -71,7 +84,9 @@ function otherStructure(given: JsonObject, result: JsonObject): string | undefin
   const inText = asObject(parseIfPossible(textOf(result)));
   const onWire = asObject(result.structuredContent ?? (keys.every((key) => Object.hasOwn(inText, key)) && inText));
   const differs = ([key, value]: [string, unknown]): boolean =>
-    Object.hasOwn(onWire, key) && disagreementsOf(key, value, onWire[key], {}).some(({ isUncertain }) => !isUncertain);
+    Object.hasOwn(onWire, key) &&
+    disagreementsOf(key, value, onWire[key], {}).some(({ isUncertain }) => !isUncertain) &&
+    !(Array.isArray(value) && value.length > 0 && isPartOfJson({ [key]: value }, [onWire]));
   return Object.entries(given).some(differs) ? canonicalJson(given) : undefined;
 }
 
