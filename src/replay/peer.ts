@@ -36,8 +36,7 @@ export class Peer {
   /** Hands over each request and notification, and resolves at the end of input. */
   async listen(
     receive: (message: MethodMessage) => void,
-    unreadable = ({ json }: PairedFrame): void =>
-      this.fail(null, json === undefined ? ERROR.parse : ERROR.invalidRequest, 'The line is no JSON-RPC message.'),
+    unreadable = (paired: PairedFrame): void => this.refuse(paired),
   ): Promise<void> {
     try {
       for await (const line of linesOf(this.#input)) {
@@ -65,6 +64,11 @@ export class Peer {
 
   fail(id: RequestId, code: number, message: string, data?: unknown): void {
     this.write(stringifyJson({ jsonrpc: '2.0', id, error: { code, message, data } }));
+  }
+
+  /** Answers a line that is no message. */
+  refuse({ json }: PairedFrame): void {
+    this.fail(null, json === undefined ? ERROR.parse : ERROR.invalidRequest, 'The line is no JSON-RPC message.');
   }
 
   notify(method: string, params: JsonObject): void {

@@ -244,7 +244,10 @@ test('a missing scan of the disk is never the same', async () => {
 
 async function diffOfTurns(plays, ignore: string[] = []) {
   const runs = plays.map((turns, index) => {
-    const conversation = new Conversation({ cwd: `/work${index}`, client: { fs: { writeTextFile: true } } });
+    const conversation = new Conversation({
+      cwd: `/work${index}`,
+      client: { fs: { writeTextFile: true }, terminal: true },
+    });
     for (const play of [turns].flat()) conversation.turn(() => play(conversation, `/work${index}`));
     return conversation.run();
   });
@@ -264,6 +267,17 @@ const writes =
       .begin('a', { title: 'Write', kind: 'edit', rawInput: { path: 'a' }, locations: [{ path: `${cwd}/a` }] })
       .ask('fs/write_text_file', { path: `${cwd}/${name}`, content }, {})
       .finish('a');
+const runsScript = (command, folder?) => (c, cwd) =>
+  c
+    .begin('a', { title: 'Run', kind: 'execute', rawInput: { description: 'Check it' } })
+    .ask('terminal/create', { command, cwd: folder && cwd + folder }, { terminalId: 't' })
+    .ask('terminal/wait_for_exit', { terminalId: 't' }, { exitCode: 0 })
+    .releaseTerminals()
+    .finish('a');
+const views = (data, _meta?) => (c) =>
+  c.begin('a', { title: 'View', kind: 'read', rawInput: { path: 'a.png' } }).finishWith('a', {
+    content: [{ type: 'content', content: { type: 'image', mimeType: 'image/png', data, _meta } }],
+  });
 const fetches =
   (...texts) =>
   (c) => {
@@ -278,6 +292,9 @@ test.each([
   ['kind', works('read'), works('search'), ['fail', 'kind']],
   ['written', writes('x'), writes('y'), ['fail', 'written.a']],
   ['written', writes('x'), writes('x', 'b'), ['cannot-tell']],
+  ['targets', runsScript('ls'), runsScript('git push'), ['cannot-tell']],
+  ['targets', runsScript('make', '/a'), runsScript('make', '/b'), ['cannot-tell']],
+  ['result', views('AA'), views('BB'), ['fail', 'result.content[0].data']],
   ['resources', fetches('x'), fetches('y'), ['cannot-tell']],
   ['resources', fetches(), fetches('x'), ['cannot-tell']],
 ])('runs differ in their %s, unless that is ignored', async (ignored, first, second, expected) => {
@@ -294,6 +311,9 @@ test.each([
     writes('x'),
     (c) => c.begin('a', { title: 'Write', kind: 'edit', rawInput: { path: 'a' } }).finish('a'),
   ],
+  ['the same command in another folder', runsScript('make', '/a'), runsScript('make', '/a')],
+  ["naming the session's folder for a command", runsScript('make'), runsScript('make', '/')],
+  ['the same image', views('AA', { trace: 1 }), views('AA', { trace: 2 })],
   ['a resource that is read again', fetches('x'), fetches('x', 'x')],
 ])('%s is no difference', async (_, first, second) => {
   expect(await diffOfTurns([first, second])).toEqual(['pass']);

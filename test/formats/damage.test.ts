@@ -5,6 +5,15 @@ const STAMP = new Date(START + 5000).toISOString();
 const NEXT_LAUNCH = LOGS['claude-desktop'].write(LOGS['claude-desktop'].steps(), START + 9000);
 
 test.each([
+  '2026-\n',
+  '2026-03-0',
+  `${STAMP.slice(0, 16)}\n`,
+  `${STAMP}\n`,
+  `${STAMP} [`,
+  `${STAMP} [notes] [in`,
+  `${STAMP} [notes] \n`,
+  `${STAMP} [notes] [info]\n`,
+  `${STAMP} [notes] [info] \n`,
   `${STAMP} [notes] [in\n`,
   `${STAMP} [notes] [info] Messa\n`,
   `${STAMP} [notes] [info] Message from cli\n`,
@@ -17,6 +26,7 @@ test.each([
 
 test("Claude Desktop: a server's own log lines are stderr, also where they look like the app's", async () => {
   const lines = [`${STAMP} [info] [db] connected`, '[chat] Message from sam', `${STAMP} [info] [`];
+  lines.push('20', '2026-03-05 14:29:35', `${STAMP} ready`, `${STAMP} [`);
   const log = await load(`${sampleOf('claude-desktop')}${lines.join('\n')}\n`);
   expect(log.frames.filter(({ from }) => from === 'stderr').map(({ line }) => line)).toEqual(lines);
   expect(log.result.losses).toEqual([]);

@@ -40,9 +40,12 @@ test("a fork's cost may include its origin's", async () => {
   expect(outcomesOf(run, { maxCost: 0.5 }, { maxCost: 2 }, { maxCost: 3 })).toEqual(['fail', 'cannot-tell', 'pass']);
 });
 
-test('zero tokens are no figure for a turn that had answered before it was cancelled', async () => {
+test.each([
+  ['after it had answered', (c) => c.say('Well').cancel()],
+  ['while it waited for its model', (c) => c.cancel()],
+])('zero tokens are no figure for a turn that was cancelled %s', async (_, play) => {
   const ending = { stopReason: 'cancelled', usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } };
-  const run = await new Conversation().turn((c) => c.say('Well').cancel(), ending).run();
+  const run = await new Conversation().turn(play, ending).run();
   expect(outcomesOf(run, { maxTokens: 1 })).toEqual(['cannot-tell']);
 });
 

@@ -169,6 +169,14 @@ describe('matching', () => {
     client.send(callTool(5, 'a'));
     expect(await client.settled()).toMatchObject([{ id: null, error: { code: -32700 } }, response(5, textResult('A'))]);
   });
+
+  test('a line that is no message is a miss, unless it is blank or the recorded client sent it too', async () => {
+    const client = await serverOf(recording((server) => server.client('hello').peer('[]').call(1, 'a', {})));
+    const broken = ['{"jsonrpc":"2.0","id":1,"method":"tools/call"', '{"jsonrpc":"2.0","id":1}', '[]'];
+    for (const line of ['', 'hello', ...broken]) client.send(line);
+    await client.end();
+    expect(client.misses).toEqual(broken.map((line) => `The client sent a line that is no JSON-RPC message: ${line}`));
+  });
 });
 
 describe('what a server sends by itself', () => {

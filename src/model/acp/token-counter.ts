@@ -21,8 +21,8 @@ interface Updates {
 
 /** The model is asked again after each of these. */
 const ACTIONS: Entry['kind'][] = ['tool-call', 'permission', 'file', 'terminal', 'subagent'];
-/** A turn ends for one of these reasons only after its model was asked. */
-const MODEL_STOPS = ['end_turn', 'max_tokens', 'max_turn_requests'];
+/** A turn ends for one of these reasons after its model was asked, or possibly while it was being asked. */
+const MODEL_STOPS = ['end_turn', 'max_tokens', 'max_turn_requests', 'cancelled'];
 /** An agent may only estimate its context, or give it a request late. */
 const CONTEXT_MARGIN = 2;
 
@@ -132,9 +132,9 @@ export class TokenCounter {
     const omitsSubagent = !profile.countsSubagentTokens && (hasSession || this.#delegatesIn(turn));
     // Some providers give no usage or only a part of it, and their agents pass the rest on as zero.
     const isTooLow = tokens.input === 0 || tokens.total * CONTEXT_MARGIN < (this.#updates.get(turn)?.context ?? 0);
-    const hasAskedModel =
+    const mayHaveAskedModel =
       actions.length > 0 || this.#entriesIn(turn).some(isOutput) || MODEL_STOPS.includes(turn.stopReason ?? '');
-    tokens.mayBePartial ||= (isTooLow && hasAskedModel) || omitsSubagent || profile.tokenCounts === 'last-request';
+    tokens.mayBePartial ||= (isTooLow && mayHaveAskedModel) || omitsSubagent || profile.tokenCounts === 'last-request';
     if (version >= 2 || profile.tokenCounts === 'turn' || profile.tokenCounts === 'last-request') return;
     this.#markCumulative(turn, tokens, actions.length > 0);
     this.#markLastRequest(turn, tokens, actions.length > 0);

@@ -3,6 +3,7 @@ import { hasMask } from '../../model/masks.js';
 import type { CallEvidence } from '../../model/run.js';
 import {
   asObject,
+  asObjects,
   asString,
   canonicalJson,
   type JsonObject,
@@ -205,8 +206,11 @@ function resultOf(evidence: CallEvidence): JsonObject | null {
 function reportedResult({ call, report, unsent }: CallEvidence): JsonObject {
   const text = call.reported?.text;
   const diffs = (unsent?.diffs ?? []).map(withoutMeta);
-  if (diffs.length > 0) return { text, diffs };
-  return text ? { text } : { text, output: report?.rawOutput ?? undefined };
+  const blocks = asObjects((report?.content ?? []).map((item) => asObject(item).content));
+  const others = blocks.filter(({ type }) => type !== 'text').map(withoutMeta);
+  const shown = { text, content: others.length > 0 ? others : undefined };
+  if (diffs.length > 0) return { ...shown, diffs };
+  return text || shown.content ? shown : { text, output: report?.rawOutput ?? undefined };
 }
 
 function withoutMeta(block: unknown): JsonObject {

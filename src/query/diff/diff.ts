@@ -11,6 +11,7 @@ import type { Run } from '../run.js';
 import { RunView } from '../run-view.js';
 import { diffCalls } from './calls.js';
 import { type Change, type DiffSide, ignoring, type PreparedSide } from './changes.js';
+import { unevenCommands } from './commands.js';
 import { unevenFetches } from './fetches.js';
 import { diffFiles } from './files.js';
 import { diffFindings } from './findings.js';
@@ -69,7 +70,7 @@ export function diffRuns(
       ...tools.doubts,
       ...files.doubts,
       ...unevenFetches(one, other, ignored),
-      ...(changes.length === 0 ? unevenWrites([one, other], ignored) : []),
+      ...(changes.length === 0 ? [unevenWrites, unevenCommands].flatMap((find) => find([one, other], ignored)) : []),
       ...given,
     ]),
   ];

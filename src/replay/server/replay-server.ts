@@ -1,6 +1,7 @@
 import { describeError } from '../../model/error-words.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import { ERROR } from '../../protocol/error-codes.js';
+import type { PairedFrame } from '../../protocol/exchanges.js';
 import type { MethodMessage, Request } from '../../protocol/message.js';
 import { TapsError } from '../../text/errors.js';
 import { asObject, type JsonObject } from '../../text/json.js';
@@ -28,6 +29,8 @@ export class ServerReplay {
   readonly #options: ReplayOptions;
   readonly #matcher: ScriptMatcher;
   readonly #greeting: Greeting;
+  /** Whether the recorded client sent this very line. */
+  readonly #wasRecorded: (line: string) => boolean;
   readonly #playing = new Map<Playback, Promise<unknown>>();
   readonly #unanswered = new Map<unknown, Playback>();
 
@@ -45,11 +48,17 @@ export class ServerReplay {
     this.#options = options;
     this.#matcher = new ScriptMatcher(scripts, run.masks);
     this.#greeting = greetingOf(party.name, requests);
+    const ids = new Set(party.connections.map(({ id }) => id));
+    this.#wasRecorded = (line) =>
+      run.frames.some((frame) => frame.line === line && frame.from === 'client' && ids.has(frame.connection));
   }
 
   /** Resolves when the client's input has ended and all that it asked has been answered. */
   async serve(): Promise<void> {
-    await this.#peer.listen((message) => this.#receive(message));
+    await this.#peer.listen(
+      (message) => this.#receive(message),
+      (paired) => this.#refuse(paired),
+    );
     for (const playback of this.#playing.keys()) playback.hurry();
     await Promise.all(this.#playing.values());
   }
@@ -68,6 +77,14 @@ export class ServerReplay {
     else if (live.kind === 'request') this.#improvise(live);
     else if (ASKS_FOR_WORK.test(live.method))
       this.#options.reporter.miss(`The client sent ${describe(live)} with no id, so it cannot be answered.`);
+  }
+
+  /** A line that cannot be read may have been meant as any request. */
+  #refuse(paired: PairedFrame): void {
+    const { line } = paired.frame;
+    if (!this.#wasRecorded(line))
+      this.#options.reporter.miss(`The client sent a line that is no JSON-RPC message: ${excerpt(line)}`);
+    this.#peer.refuse(paired);
   }
 
   #play(script: ServerScript, live: MethodMessage): void {

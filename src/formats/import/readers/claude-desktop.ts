@@ -6,12 +6,14 @@ import { BothLogs } from './both-logs.js';
 import { tryParse } from './fields.js';
 import { Launches } from './launches.js';
 import { Log } from './log.js';
-import { damageIn, readTextLog, START_OF_DATE } from './text-log.js';
+import { damageIn, isStartOfPrefix, readTextLog, START_OF_DATE, shapeOf } from './text-log.js';
 
 const LEVEL = '(?:info|warn|error|debug)';
+/** A name holds no time, which would be that of a line joined to a torn one. */
+const NAME = '((?:(?!\\d{4}-\\d\\d-\\d\\dT).){1,200}?)';
 /** mcp.log has the level before the name. Stderr with no line end of its own may stand before either form. */
 const HEADER = new RegExp(
-  `(\\d{4}-\\d\\d-\\d\\dT[\\d:.]{8,18}Z) (?:\\[${LEVEL}\\] \\[(.{1,200}?)\\]|\\[(.{1,200}?)\\] \\[${LEVEL}\\]) `,
+  `(\\d{4}-\\d\\d-\\d\\dT[\\d:.]{8,18}Z) (?:\\[${LEVEL}\\] \\[${NAME}\\]|\\[${NAME}\\] \\[${LEVEL}\\]) `,
 );
 /** A part of a frame's line: its middle, its end, or its start up to a bracket that never closes. */
 const MARKER =
@@ -38,6 +40,8 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
   const bothLogs = new BothLogs((reason) => log.lose(reason));
   /** The last line of the app's own. */
   let last: { launches: Launches; at: number; continues: boolean; levelFirst: boolean } | undefined;
+  /** The shapes of the app's own prefixes so far. */
+  const shapes = new Set<string>();
 
   function readLine({ number, text, terminated }: TextLine): boolean {
     if (FILE_HEADING.test(text)) {
@@ -52,10 +56,11 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
     const isForeign = last && last.levelFirst !== levelFirst && !servers.has(name) && !OF_THE_APP.test(text);
     if (!header || Number.isNaN(at) || isForeign) {
       const isOwn = MARKER.test(text) || (!terminated && START_OF_DATE.test(text));
-      if (!isOwn) readStderr(text, !terminated);
+      if (!isOwn) readStderr(text, number, !terminated);
       return !isOwn;
     }
-    readStderr(text.slice(0, header.index), true);
+    shapes.add(shapeOf(header[0]));
+    readStderr(text.slice(0, header.index), number, true);
 
     const rest = text.slice(header.index + header[0].length).trimEnd();
     const hasMetadata = rest.endsWith(METADATA);
@@ -78,14 +83,16 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
     else if (noise !== undefined) launches.add({ at, from: 'server', line: noise }, true);
     else if (message.startsWith('Initializing server')) launches.start(at, 'logged');
     else if (CLOSED.test(message)) launches.current?.close(at);
-    else if (TORN.test(message) || (rest !== '' && 'Message from'.startsWith(rest)) || MARKER.test(message))
+    else if (TORN.test(message) || 'Message from'.startsWith(rest) || MARKER.test(message))
       log.lose(terminated ? damageIn(number) : CUT_OFF);
     else return terminated || hasMetadata;
     return true;
   }
 
-  function readStderr(line: string, unterminated: boolean): void {
+  function readStderr(line: string, number: number, unterminated: boolean): void {
     if (!last || line.trim() === '') return;
+    // A server that logs a time and then an array ends its first line with a bracket.
+    if ((unterminated || !line.endsWith('[')) && isStartOfPrefix(line, shapes)) log.lose(damageIn(number));
     // The app prints objects over several lines: a server's arguments, a stack trace.
     last.continues &&= /^[\s}]/.test(line);
     if (last.continues) return;

@@ -42,14 +42,20 @@ function isEndOfJson(text: string): boolean {
   );
 }
 
-function shapeOf(text: string): string {
+/** The form of a text, whatever its numbers and spaces. */
+export function shapeOf(text: string): string {
   return text.replace(/\d+/g, '0').replace(/\s+/g, '');
+}
+
+/** Whether a text is only the start of a prefix. It must go beyond the year, since a number alone may be anything. */
+export function isStartOfPrefix(text: string, shapes: Iterable<string>): boolean {
+  return /^\s*\d{4}-/.test(text) && [...shapes].some((shape) => shape.startsWith(shapeOf(text)));
 }
 
 /** Whether a line was cut within a frame's prefix, so that it has only the start of that, or only its end and the frame. */
 function isCutInPrefix(text: string, shapes: string[]): boolean {
   const brace = text.indexOf('{');
-  if (brace === -1) return /^\s*\d{4}-/.test(text) && shapes.some((shape) => shape.startsWith(shapeOf(text)));
+  if (brace === -1) return isStartOfPrefix(text, shapes);
   return text.includes('"jsonrpc"') && shapes.some((shape) => shape.endsWith(shapeOf(text.slice(0, brace))));
 }
 
