@@ -1062,7 +1062,7 @@ const CASES = [
     found,
     MATH + STEPS,
   ]),
-  ...['touch f', 'true && chmod u+r f'].map((run) => [
+  ...['touch f', 'true && chmod u+r f', 'mv f f.away; true; mv f.away f'].map((run) => [
     `a lost edit, and then ${run}`,
     [FIX, { run }],
     'modified reported-only',

@@ -3,7 +3,8 @@ import { structuredPatch } from 'diff';
 import { describe, expect, test } from 'vitest';
 import { hunksBetween } from '../../dist/acp-tap/disk/hunks.js';
 import { EditedText, startsOf } from '../../dist/query/changes/edited-text.js';
-import { judgeChanged, judgeUnchanged } from '../../dist/query/changes/judge-file.js';
+import { judgeChanged } from '../../dist/query/changes/judge-changed.js';
+import { judgeUnchanged } from '../../dist/query/changes/judge-unchanged.js';
 
 const FILES = 120;
 const WORDS = 'total price order items count name user path limit value result index'.split(' ');

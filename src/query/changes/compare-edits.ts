@@ -7,6 +7,7 @@ import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask } from '../../model/masks.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import { MAX_COMPARED } from '../../text/lists.js';
+import { utf8Length } from '../../text/text.js';
 import { tokensOf } from '../../text/words.js';
 import {
   type Agreement,
@@ -85,7 +86,10 @@ function compareAsReported(edits: Edit[], disk: OnDisk): Agreement {
   if (last.isRemoval) return end.change === 'deleted' ? 'shown' : 'absent';
   if (end.change === 'deleted')
     return hasText(last) && last.content !== '' && !removesAll(last) ? 'absent' : 'not-compared';
-  if (disk.records.some(({ hunks }) => !hunks)) return fitsSize(last, disk) ? 'not-compared' : 'differs';
+  if (disk.records.some(({ hunks }) => !hunks)) {
+    if (hasEarlierSize(edits, disk)) return 'partial';
+    return fitsSize(last, disk) ? 'not-compared' : 'differs';
+  }
   // A move only brings the file here, so the edits after it speak for its text.
   const [first, ...later] = edits;
   if (first && isMove(first) && !hasText(first) && later.length > 0 && end.change === 'added')
@@ -99,7 +103,18 @@ function compareAsReported(edits: Edit[], disk: OnDisk): Agreement {
   const byDiffs = hasDiffs ? compareAsReported(edits.map(withDiffsAsReplacements), disk) : undefined;
   if (byDiffs === 'shown' && agreement !== 'absent') return byDiffs;
   const lacksSome = byDiffs === 'partial' || byDiffs === 'absent' || file.lacksSome();
-  return agreement !== 'absent' && lacksSome ? 'partial' : agreement;
+  const result = agreement !== 'absent' && lacksSome ? 'partial' : agreement;
+  return (result === 'absent' || result === 'partial') && hasOnlyMoreLines(edits, disk, file) ? 'differs' : result;
+}
+
+/** Whether the diffs of a write all show, and the lines that other work added account for the rest of the file's size. */
+function hasOnlyMoreLines(edits: Edit[], disk: OnDisk, file: ReplayedFile): boolean {
+  const hasDiffs = (sinceLastContent(edits)[0]?.overwritten.length ?? 0) > 0;
+  const text = hasDiffs ? file.expectedText(verbatim)?.text : undefined;
+  if (text === undefined || typeof disk.size !== 'number') return false;
+  const byDiffs = new ReplayedFile(edits.map(withDiffsAsReplacements), disk);
+  const added = byDiffs.addedBytes();
+  return added !== undefined && disk.size - added === utf8Length(text) && !byDiffs.lacksSome();
 }
 
 /** Of a file with no patch, only the size is known. */
@@ -109,6 +124,35 @@ function fitsSize({ content, pieces, replacements }: Edit, { size }: OnDisk): bo
   return [...pieces, ...replacements.map(({ after }) => after)].every(
     (text) => hasMask(text) || squeezed(text).length <= size,
   );
+}
+
+/** Whether the file has the very size that its reports gave it on the way, and not the one that they end with. */
+function hasEarlierSize(edits: Edit[], { size }: OnDisk): boolean {
+  const sizes = wholeTextsOf(edits).map((text) => (hasMask(text) ? undefined : utf8Length(text)));
+  const last = sizes.pop();
+  return typeof size === 'number' && last !== undefined && last !== size && sizes.includes(size);
+}
+
+/** The texts of a file after each of its last edits, as far back as the reports seem to give all of it. */
+function wholeTextsOf(edits: Edit[]): string[] {
+  let texts: string[] = [];
+  for (const { content, replacements } of edits.slice(-MAX_COMPARED)) {
+    const text = content ?? withReplacements(texts.at(-1), replacements);
+    // A diff may give the whole file as its two texts. The next edit shows that, if it has a place in the new one.
+    if (text === undefined) texts = replacements.length === 1 ? replacements.map(({ after }) => after) : [];
+    else texts.push(text);
+  }
+  return texts;
+}
+
+/** Undefined unless each replacement has one place in the text. */
+function withReplacements(text: string | undefined, replacements: Replacement[]): string | undefined {
+  let result = replacements.length > 0 ? text : undefined;
+  for (const { before, after } of replacements) {
+    const parts = before === '' ? undefined : result?.split(before);
+    result = parts?.length === 2 ? parts.join(after) : undefined;
+  }
+  return result;
 }
 
 /** For a file whose old text is unknown. Takes the replacements back, for as long as each has one place. */

@@ -11,6 +11,7 @@ import { fileNameOf } from './edits.js';
 const SIGN_OF_DELETING = /\b(rm|rimraf|unlink|mv|delete|git clean)\b/;
 const ONLY_LOOK = 'cat cd diff echo grep head ls nl pwd rg stat tail wc';
 const GIT_ONLY_LOOKS = 'add blame diff grep log ls-files show status';
+const GIT_TAKES_PATHS = 'mv restore rm';
 
 /** Whether a line names a file, or a folder that holds it. A glob stands for its whole folder. */
 export function reaches(line: string, path: string, home: TurnDisk['home']): boolean {
@@ -28,17 +29,27 @@ export function mayDelete(line: string, path: string): boolean {
 
 /** Whether a line only looks at files, or changes others that it spells out. Such a line excuses nothing. */
 export function leavesAlone(line: string, path: string, home: TurnDisk['home']): boolean {
+  // The shell may have entered any folder.
+  const isOnPath = ({ text }: Word): boolean => `${path}/`.includes(resolvePath('/', `./${text}`).replace(/\/?$/, '/'));
   const mayBeIt = (word: Word): boolean =>
-    !word.text.startsWith('/dev/') &&
-    (isComputed(word) || isBelow(path, resolvePath(home, word.text)) || reaches(line, path, home));
+    !word.text.startsWith('/dev/') && (isComputed(word) || isOnPath(word) || reaches(word.text, path, home));
   const isHarmless = ({ spellings, inner, unreadable }: ReadCommand): boolean => {
     const { programs: [first] = [], args = [] } = spellings ?? {};
     if (unreadable || !inner.every(isHarmless)) return false;
     if (!first) return inner.length > 0;
     const program = baseName(first).text;
     if (isListed(program, `${CHANGE_OPERANDS} ${CHANGE_LAST_OPERAND}`)) return !args.some(mayBeIt);
-    return program === 'git' ? isListed(args[0]?.text ?? '', GIT_ONLY_LOOKS) : isListed(program, ONLY_LOOK);
+    if (program !== 'git') return isListed(program, ONLY_LOOK);
+    return isListed(args[0]?.text ?? '', GIT_ONLY_LOOKS) || (isGitOnPaths(args) && !args.slice(1).some(mayBeIt));
   };
   const read = readLine({ command: line, exitCode: undefined });
   return isHarmless(read) && !read.outputFiles?.some(mayBeIt);
+}
+
+/** Whether git changes only the paths that it is given. A checkout may also be given a branch, and `:/` is the whole tree. */
+function isGitOnPaths(args: Word[]): boolean {
+  const [subcommand = '', ...rest] = args.map(({ text }) => text);
+  if (rest.some((word) => word.startsWith(':'))) return false;
+  if (subcommand !== 'checkout') return isListed(subcommand, GIT_TAKES_PATHS);
+  return rest.slice(0, -1).includes('--') || /\.[a-z]+$/i.test(rest.at(-1) ?? '');
 }

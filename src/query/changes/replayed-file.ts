@@ -7,11 +7,12 @@ import { getOrAdd } from '../../text/lists.js';
 import { utf8Length } from '../../text/text.js';
 import { crossesBrace, hasAlteredPassage } from './altered-code.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
-import type { Counts } from './counts.js';
+import { type Counts, netCounts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
 import { readingOfMeaning } from './meaning.js';
 import { READINGS, type Read, squeezed, verbatim, withBrackets, withoutImports, withoutKeywords } from './readings.js';
 import { narrowed, Replay } from './replay.js';
+import { entriesOf, isSortedIn } from './sorted-lists.js';
 import { oneSpellingOf } from './spellings.js';
 
 /** What the disk shows of a file: its changes in order, and its final size. */
@@ -79,6 +80,13 @@ export class ReplayedFile {
     );
   }
 
+  /** How many bytes other work added. Undefined if it also changed or took away a line. */
+  addedBytes(): number | undefined {
+    const changes = this.#replay(verbatim).passages.map(({ expected, now }) => ({ before: expected, after: now }));
+    if ([...netCounts(changes, entriesOf).values()].some((count) => count < 0)) return undefined;
+    return changes.reduce((sum, { before, after }) => sum + utf8Length(after) - utf8Length(before), 0);
+  }
+
   /** Whether a passage has the reported words, and means something else. */
   #hasOtherMeaning(): boolean {
     if (this.isExact()) return false;
@@ -132,7 +140,7 @@ export class ReplayedFile {
     const tells = (read: Read): boolean => read(one.before) !== read(one.after);
     const telling = [...this.#readings, withoutKeywords, withoutImports].filter(tells);
     if (telling.length === 0 || telling.some((read) => this.#replay(read).leadsToDisk)) return true;
-    if (this.#replacesOtherWork(one)) return true;
+    if (this.#replacesOtherWork(one) || isSortedIn(one, this.#replay(verbatim).passages, this.#path)) return true;
     if (!tells(withoutImports)) {
       // A formatter may move an import, so only its words count.
       const words = [...netTokens([one])];

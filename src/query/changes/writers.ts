@@ -45,11 +45,13 @@ export function mayDetach(line: string): boolean {
   return detaches(readLine({ command: line, exitCode: undefined }));
 }
 
-/** The commands of a line that start with one of these programs. */
-export function commandsOf(line: string, programs: string[]): string[] {
-  const within = ({ text, spellings, inner }: ReadCommand): string[] => {
-    const [program] = spellings?.programs ?? [];
-    return program && programs.includes(baseName(program).text) ? [text] : inner.flatMap(within);
+/** The operands of each command of a line that starts with one of these programs, also as a subcommand of git. */
+export function operandsOf(line: string, programs: string[]): string[][] {
+  const within = ({ spellings, inner }: ReadCommand): string[][] => {
+    const { programs: [first] = [], args = [] } = spellings ?? {};
+    const words = first ? [baseName(first), ...args].map(({ text }) => text) : [];
+    const [program = '', ...rest] = words[0] === 'git' ? words.slice(1) : words;
+    return programs.includes(program) ? [rest.filter((word) => !word.startsWith('-'))] : inner.flatMap(within);
   };
   return programs.some((name) => line.includes(name)) ? within(readLine({ command: line, exitCode: undefined })) : [];
 }
