@@ -24,7 +24,11 @@ test('a command excuses an edit that left no change only if it may have restored
   sh(workspace, `git init -q && ${COMMIT}`);
   await expectOpen(workspace, [
     ['a checkout of another file', 'open', [fix('a.js', OLD), { run: 'git checkout other.js; cat a.js' }]],
-    ['a restore of another file', 'open', [fix('b.js', OLD), { run: 'git restore -- other.js' }]],
+    [
+      'a restore of another file',
+      'open',
+      [fix('b.js', OLD), { run: 'git restore -- other.js; sed -i s/x/y/ other.js' }],
+    ],
     ['a move into a folder and back', 'open', [fix('c.js'), { run: 'git mv c.js src' }, { run: 'git mv src/c.js .' }]],
     ['a checkout of all', '', [fixed('d.js'), { run: 'git checkout -f' }]],
     ['a restore of all', '', [fixed('e.js'), { run: 'git restore :/' }]],
@@ -105,5 +109,57 @@ test('a package manager may sort the list that an edit changed, and add to it', 
       ],
     ];
   });
+  await expectOpen(workspace, cases);
+});
+
+test('a command may change the lines next to an edit, and does not excuse a fault in its own', async () => {
+  const CODE = 'def f(a, b):\n    if a:\n        return a - b\n    log(a)\n    return items\n';
+  const [sum, unlogged] = [
+    ['a - b', 'a + b'],
+    ['    log(a)\n', ''],
+  ];
+  const call = ['a - b\n', 'a - b\n    done()\n'];
+  const [append, rename] = ["sed -i '3a\\    more()'", 'sed -i s/items/rows/'];
+  const workspace = folderWith();
+  const cases = [
+    ['a line after a change', '', sum, sum[1], append],
+    ['a change after a removal', '', unlogged, '', rename],
+    ['a lost change', 'open', sum, sum[0], append],
+    ['a lost removal', 'open', unlogged, unlogged[0], rename],
+    ['a line in its block', '', call, call[1], rename],
+    ['a line in another block', 'open', call, 'a - b\n        done()\n', rename],
+    [
+      'a line in another place',
+      'open',
+      ['    log(a)\n', '    log(a)\n    done()\n'],
+      '    done()\n    log(a)\n',
+      rename,
+    ],
+  ].map(([name, found, [from, to], written, line], index) => {
+    const edit = `${index}.py`;
+    folderWith({ [edit]: CODE }, workspace);
+    return [
+      name,
+      found,
+      [{ edit, from, to, write: { [edit]: CODE.replace(from, written) } }, { run: `${line} ${edit}` }],
+    ];
+  });
+  await expectOpen(workspace, cases);
+});
+
+test('a formatter may sort the modules that a file declares or exports', async () => {
+  const forms = { rs: (name) => `mod ${name};\n`, ts: (name) => `export * from './${name}.js';\n` };
+  const workspace = folderWith();
+  const cases = Object.entries(forms).flatMap(([extension, lineOf]) =>
+    [
+      ['', 'abd'],
+      ['open', 'db'],
+    ].map(([found, names]) => {
+      const edit = `${names}.${extension}`;
+      folderWith({ [edit]: lineOf('b') + lineOf('d') }, workspace);
+      const formatted = { says: 'make format', write: { [edit]: [...names].map(lineOf).join('') } };
+      return [edit, found, [{ edit, from: lineOf('d'), to: lineOf('d') + lineOf('a') }, formatted]];
+    }),
+  );
   await expectOpen(workspace, cases);
 });

@@ -2,7 +2,7 @@
 
 import { countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { startsOf } from './edited-text.js';
-import { type Read, sharedLength, squeezed } from './readings.js';
+import { type Read, sharedLength, squeezed, tokensIn } from './readings.js';
 
 /** Two texts are the same again once they share this many letters. */
 const IN_STEP = 10;
@@ -10,11 +10,21 @@ const IN_STEP = 10;
 /** Whether one of these passages of the disk has the words of some of the reported lines, and reads otherwise. */
 export function hasAlteredPassage(reported: string, passages: string[], read: Read): boolean {
   const findReported = linesFinder(reported);
-  return passages.some((passage) => {
-    const likes = reported.includes(passage) ? [] : findReported(passage);
-    const [own = ''] = linesFinder(passage)(passage);
-    return likes.length > 0 && !likes.some((lines) => read(lines) === read(own));
-  });
+  const words = new Set(tokensIn(reported));
+  return passages
+    .flatMap((passage) => betweenOtherWork(passage, words))
+    .some((passage) => {
+      const likes = reported.includes(passage) ? [] : findReported(passage);
+      const [own = ''] = linesFinder(passage)(passage);
+      return likes.length > 0 && !likes.some((lines) => read(lines) === read(own));
+    });
+}
+
+/** The parts of a passage between its lines with a word that the reports lack. No formatter wrote such a line. */
+function betweenOtherWork(passage: string, words: Set<string>): string[] {
+  const lines = passage.split(/(?<=\n)/).map((line) => (tokensIn(line).every((word) => words.has(word)) ? line : '\0'));
+  const parts = lines.join('').split(/\0+/).filter(Boolean);
+  return lines.includes('\0') ? [passage, ...parts.slice(0, MAX_COMPARED)] : [passage];
 }
 
 /** Finds the stretches of whole lines that have just the words of a passage, without the wordless lines around them. */

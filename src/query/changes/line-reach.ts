@@ -38,7 +38,7 @@ export function leavesAlone(line: string, path: string, home: TurnDisk['home']):
     if (unreadable || !inner.every(isHarmless)) return false;
     if (!first) return inner.length > 0;
     const program = baseName(first).text;
-    if (isListed(program, `${CHANGE_OPERANDS} ${CHANGE_LAST_OPERAND}`)) return !args.some(mayBeIt);
+    if (isListed(program, `${CHANGE_OPERANDS} ${CHANGE_LAST_OPERAND} sed`)) return !args.some(mayBeIt);
     if (program !== 'git') return isListed(program, ONLY_LOOK);
     return isListed(args[0]?.text ?? '', GIT_ONLY_LOOKS) || (isGitOnPaths(args) && !args.slice(1).some(mayBeIt));
   };

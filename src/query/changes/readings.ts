@@ -9,7 +9,7 @@ const KEPT_SIGN = /```|\\(?=\\{0,3}[\p{L}\p{N}.])/u;
 const TOKEN = new RegExp(`${MASK_PATTERN}|${KEPT_SIGN.source}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){}\\\\]`, 'gu');
 /** Formatters sort these lines. Go has a bare string for each import. */
 const IMPORT =
-  /^[ \t]*(?:(?:import\b|#include\b|from +\S+ +import\b|(?:use|using) (?!\())(?:.*[{(]\r?\n[^})]*)?.*|"[\w./-]+"\r?$)/gm;
+  /^[ \t]*(?:(?:import\b|#include\b|from +\S+ +import\b|export (?:type )?(?:\*|\{[^{}\n]*\} from\b)|(?:pub )?mod \w+;|(?:use|using) (?!\())(?:.*[{(]\r?\n[^})]*)?.*|"[\w./-]+"\r?$)/gm;
 const KEYWORDS = ['let', 'const', 'var'];
 /** Linters swap those keywords and mend escapes, so they prove nothing. */
 export const NO_PROOF = [...KEYWORDS, '\\', '```'];

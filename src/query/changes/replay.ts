@@ -7,12 +7,14 @@ import { EditedText, startsOf } from './edited-text.js';
 import { type Read, sharedLength } from './readings.js';
 
 /** A stretch of a file: as it was, as the reports leave it, and as the disk has it. */
+export type PassageTexts = Record<'old' | 'expected' | 'now', string>;
+
 class Passage {
   readonly old: string;
   readonly edited: EditedText;
   readonly now: string;
 
-  constructor({ old, expected, now }: Record<'old' | 'expected' | 'now', string>) {
+  constructor({ old, expected, now }: PassageTexts) {
     [this.old, this.edited, this.now] = [old, new EditedText(expected), now];
   }
 

@@ -10,6 +10,7 @@ import { changesIn, netTokens, reportedChanges } from './compare-words.js';
 import { type Counts, netCounts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
 import { readingOfMeaning } from './meaning.js';
+import { differsOnlyInOtherLines } from './other-lines.js';
 import { READINGS, type Read, squeezed, verbatim, withBrackets, withoutImports, withoutKeywords } from './readings.js';
 import { narrowed, Replay } from './replay.js';
 import { entriesOf, isSortedIn } from './sorted-lists.js';
@@ -75,9 +76,14 @@ export class ReplayedFile {
 
   /** Whether the disk lacks a replacement, or has it in another place. */
   lacksSome(): boolean {
-    return (
-      !this.#replacements.every((one) => this.#mayShow(one)) || this.#hasOtherBrackets() || this.#hasOtherMeaning()
-    );
+    const mayShowAll = this.#replacements.every((one) => this.#mayShow(one)) || this.#differsOnlyInOtherLines();
+    return !mayShowAll || this.#hasOtherBrackets() || this.#hasOtherMeaning();
+  }
+
+  #differsOnlyInOtherLines(): boolean {
+    const { passages, isGuess } = this.#replay(verbatim);
+    const isPlaced = this.#content === undefined && !isGuess;
+    return isPlaced && differsOnlyInOtherLines(this.#replacements, passages, this.#path);
   }
 
   /** How many bytes other work added. Undefined if it also changed or took away a line. */

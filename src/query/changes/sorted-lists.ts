@@ -2,13 +2,11 @@
 
 import type { Replacement } from '../../model/agents/edit-input.js';
 import { netCounts } from './counts.js';
+import type { PassageTexts } from './replay.js';
 
 const MANIFEST = /(^|\/)((package|composer)\.json|(Cargo|pyproject)\.toml|go\.mod)$/;
 const OPENS_LIST = /[{([]$|^\[.*\]$/;
 const ENDS_LIST = /^[})\]]?$/;
-
-/** A stretch of a file: as it was, as the reports leave it, and as the disk has it. */
-type Passage = Record<'old' | 'expected' | 'now', string>;
 
 /** What is known of the list around an entry. A patch may begin or end within it. */
 interface List {
@@ -19,7 +17,7 @@ interface List {
 }
 
 /** Whether the disk has all that a replacement does to the lines of a manifest, with each new one at its sorted place. */
-export function isSortedIn(one: Replacement, passages: Passage[], path: string): boolean {
+export function isSortedIn(one: Replacement, passages: PassageTexts[], path: string): boolean {
   if (!MANIFEST.test(path)) return false;
   const [old = [], expected = [], now = []] = (['old', 'expected', 'now'] as const).map((side) =>
     entriesOf(passages.map((passage) => passage[side]).join('\n\n')),
