@@ -127,6 +127,15 @@ test('a command may change the lines next to an edit, and does not excuse a faul
     ['a lost change', 'open', sum, sum[0], append],
     ['a lost removal', 'open', unlogged, unlogged[0], rename],
     ['a line in its block', '', call, call[1], rename],
+    ['a line over its neighbour', 'open', ['    log(a)\n', '    done()\n    log(a)\n'], '    done()\n', 'true'],
+    ['a keyword that a linter swaps', '', ['log(a)', 'let c = log(b)'], 'const c = log(b)', 'sed -i s/def/fun/'],
+    [
+      'a neighbour twice',
+      'open',
+      ['    log(a)\n', '    done()\n    log(a)\n'],
+      '    log(a)\n    done()\n    log(a)\n',
+      'true',
+    ],
     ['a line in another block', 'open', call, 'a - b\n        done()\n', rename],
     [
       'a line in another place',

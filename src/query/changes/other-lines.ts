@@ -2,6 +2,7 @@
 
 import type { Replacement } from '../../model/agents/edit-input.js';
 import { netCounts } from './counts.js';
+import { squeezed } from './readings.js';
 import type { PassageTexts } from './replay.js';
 
 /** Whether the disk differs from the reports only in lines that no edit added or took away, and no line has moved. */
@@ -21,9 +22,13 @@ export function differsOnlyInOtherLines(replacements: Replacement[], passages: P
     linesOf(text)
       .filter((line) => !others.has(line))
       .join('\n');
+  const isDoubled = (line: string): boolean => (others.get(line) ?? 0) > 0 && squeezed(line) !== '';
   return (
     others.size > 0 &&
+    !replacements.some(({ before }) => linesOf(before).some(isDoubled)) &&
     edited.every((changes) => [...netCounts(changes, linesOf).keys()].every((line) => !others.has(line))) &&
+    // An edit that wrote over its neighbour leaves fewer lines.
+    passages.every(({ expected, now }) => linesOf(now).length >= linesOf(expected).length) &&
     passages.every(({ expected, now }) => keptLinesOf(expected) === keptLinesOf(now))
   );
 }

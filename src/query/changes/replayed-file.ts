@@ -156,7 +156,7 @@ export class ReplayedFile {
     // Other work may have changed the text by which an edit is placed, unless the words lead to the disk.
     const mayBeMisplaced = !this.#replay(squeezed).leadsToDisk;
     // With their spaces, lines that only begin alike look the same, so the words must bear the edit out too.
-    const readings = [this.#nearest(telling), ...[squeezed].filter(tells)];
+    const readings = [this.#nearest(telling), ...[withoutKeywords, squeezed].filter(tells).slice(0, 1)];
     return readings.every((read) => this.#replay(read).bearsOut(one, mayBeMisplaced)) || this.#showsInSize(one);
   }
 
