@@ -7,11 +7,13 @@ import { getOrAdd } from '../../text/lists.js';
 import { utf8Length } from '../../text/text.js';
 import { crossesBrace, hasAlteredPassage } from './altered-code.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
-import type { Counts } from './counts.js';
+import { type Counts, netCounts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
 import { readingOfMeaning } from './meaning.js';
+import { differsOnlyInOtherLines } from './other-lines.js';
 import { READINGS, type Read, squeezed, verbatim, withBrackets, withoutImports, withoutKeywords } from './readings.js';
 import { narrowed, Replay } from './replay.js';
+import { entriesOf, isSortedIn } from './sorted-lists.js';
 import { oneSpellingOf } from './spellings.js';
 
 /** What the disk shows of a file: its changes in order, and its final size. */
@@ -74,9 +76,21 @@ export class ReplayedFile {
 
   /** Whether the disk lacks a replacement, or has it in another place. */
   lacksSome(): boolean {
-    return (
-      !this.#replacements.every((one) => this.#mayShow(one)) || this.#hasOtherBrackets() || this.#hasOtherMeaning()
-    );
+    const mayShowAll = this.#replacements.every((one) => this.#mayShow(one)) || this.#differsOnlyInOtherLines();
+    return !mayShowAll || this.#hasOtherBrackets() || this.#hasOtherMeaning();
+  }
+
+  #differsOnlyInOtherLines(): boolean {
+    const { passages, isGuess } = this.#replay(verbatim);
+    const isPlaced = this.#content === undefined && !isGuess;
+    return isPlaced && differsOnlyInOtherLines(this.#replacements, passages, this.#path);
+  }
+
+  /** How many bytes other work added. Undefined if it also changed or took away a line. */
+  addedBytes(): number | undefined {
+    const changes = this.#replay(verbatim).passages.map(({ expected, now }) => ({ before: expected, after: now }));
+    if ([...netCounts(changes, entriesOf).values()].some((count) => count < 0)) return undefined;
+    return changes.reduce((sum, { before, after }) => sum + utf8Length(after) - utf8Length(before), 0);
   }
 
   /** Whether a passage has the reported words, and means something else. */
@@ -132,7 +146,7 @@ export class ReplayedFile {
     const tells = (read: Read): boolean => read(one.before) !== read(one.after);
     const telling = [...this.#readings, withoutKeywords, withoutImports].filter(tells);
     if (telling.length === 0 || telling.some((read) => this.#replay(read).leadsToDisk)) return true;
-    if (this.#replacesOtherWork(one)) return true;
+    if (this.#replacesOtherWork(one) || isSortedIn(one, this.#replay(verbatim).passages, this.#path)) return true;
     if (!tells(withoutImports)) {
       // A formatter may move an import, so only its words count.
       const words = [...netTokens([one])];
@@ -142,7 +156,7 @@ export class ReplayedFile {
     // Other work may have changed the text by which an edit is placed, unless the words lead to the disk.
     const mayBeMisplaced = !this.#replay(squeezed).leadsToDisk;
     // With their spaces, lines that only begin alike look the same, so the words must bear the edit out too.
-    const readings = [this.#nearest(telling), ...[squeezed].filter(tells)];
+    const readings = [this.#nearest(telling), ...[withoutKeywords, squeezed].filter(tells).slice(0, 1)];
     return readings.every((read) => this.#replay(read).bearsOut(one, mayBeMisplaced)) || this.#showsInSize(one);
   }
 
