@@ -6,6 +6,7 @@ import { mentions } from '../text/words.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { type Difference, differences, looksAlike } from './compare.js';
 import { hasTextWithin } from './other-texts.js';
+import type { ExitCodePattern } from './patterns.js';
 import { type MaskReader, watchingMasks } from './unmasking.js';
 import { isNameless, textsThatMayRun } from './unseen-work.js';
 import { decide, type NamePattern, nameMatcher, nameTest } from './value-matchers.js';
@@ -36,6 +37,21 @@ export class Fit {
   /** Compares an object with one that it must equal, and with one that it must include. */
   compareObject(path: string, whole: unknown, part: unknown, received: unknown): this {
     return this.compare(path, whole, received).compare(path, part, received, true);
+  }
+
+  /**
+   * Compares an exit code. A negative one is how agents say that a command was killed, so it shows a failure and no
+   * code, unless the bounds ask for negative codes. `failed` tells of a failure whose code is not known.
+   */
+  compareExitCode(expected: ExitCodePattern | undefined, code: number | undefined, failed = false): this {
+    const { $atLeast = 0, $atMost = Infinity } =
+      typeof expected === 'number' ? { $atLeast: expected, $atMost: expected } : (expected ?? {});
+    if (code !== undefined && (code >= 0 || $atLeast < 0 || $atMost < 0))
+      return this.compare('exitCode', expected, code);
+    const hasFailed = failed || code !== undefined;
+    if (hasFailed && $atMost < 1) return this.compare('exitCode', expected, 'not 0');
+    const takesAnyFailure = $atLeast <= 1 && $atMost === Infinity;
+    return hasFailed && takesAnyFailure ? this : this.doubt('its exit code is not known', expected);
   }
 
   /** Notes a difference that no comparison of two values shows. `wanted` says in words what was expected. */
@@ -123,9 +139,9 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
     (unsent.claims.command || textsThatMayRun(evidence, false).length > 0)
   )
     fit.missNearly('its kind is other, and it was given a command', 'kind');
-  if (call.exitCode === null && (unsent?.claims.role === 'shell' || mayBeAnyKind) && unsent?.ran !== 'ruled-out')
-    fit.doubt('its exit code is not known', filter.exitCode);
-  else fit.compare('exitCode', filter.exitCode, call.exitCode);
+  if (call.exitCode !== null || ((unsent?.claims.role === 'shell' || mayBeAnyKind) && unsent?.ran !== 'ruled-out'))
+    fit.compareExitCode(filter.exitCode, call.exitCode ?? undefined);
+  else fit.compare('exitCode', filter.exitCode, null);
 
   const couldBe = [...(open?.mayBe ?? []), ...(open?.mayBe.includes('contradicted') && onWire ? ['confirmed'] : [])];
   if (open && couldBe.some((verdict) => verdict === filter.verdict)) fit.doubt(open.reason);

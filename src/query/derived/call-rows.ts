@@ -87,6 +87,7 @@ export function rowMatcher(filter: CallFilter): (row: CallRow) => RowMatch {
   const compare = (row: CallRow, column: Column): RowMatch => {
     if (row.doubts & DOUBTS[column] & BEYOND_FRAMES) return 'possible';
     if (row.doubts & DOUBTS[column] || typeof filter[column] === 'object') return 'ask-frames';
+    if (column === 'exitCode' && (row.exitCode ?? 0) < 0) return 'ask-frames';
     if (column === 'tool' ? isTool?.(row.tool) : row[column] === filter[column]) return 'certain';
     const mayBeRenamed =
       column === 'server' && (JSON.parse(row.otherServers ?? '[]') as unknown[]).includes(filter.server);

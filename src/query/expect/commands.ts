@@ -206,13 +206,7 @@ function compareFound(
 ): Fit {
   const fit = new Fit(true, masks);
   for (const reason of [doubt, found.doubt]) if (reason !== undefined) fit.doubt(reason);
-  const { exitCode } = wanted;
-  const { $atLeast = 0, $atMost = Infinity } =
-    typeof exitCode === 'number' ? { $atLeast: exitCode, $atMost: exitCode } : (exitCode ?? {});
-  const takesAnyFailure = $atLeast <= 1 && $atMost === Infinity;
-  if (found.exitCode !== undefined) fit.compare('exitCode', exitCode, found.exitCode);
-  else if (found.failed && $atMost < 1) fit.compare('exitCode', exitCode, 'not 0');
-  else if (!(found.failed && takesAnyFailure)) fit.doubt('its exit code is not known', exitCode);
+  fit.compareExitCode(wanted.exitCode, found.exitCode, found.failed);
 
   if (wanted.output === undefined) return fit;
   const holds = (text: string): boolean => isCertain(new Fit(true, masks).compare('', wanted.output, text));

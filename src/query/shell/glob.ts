@@ -1,6 +1,9 @@
 // Holds a glob against words of which some parts are not known.
 import { ANY_NAME, ANY_TEXT, isComputed, mayVanish, type Word } from './words.js';
 
+/** A word such as `*.log` gives no option, since the name of an option has no extension. */
+const FILES_BY_EXTENSION = new RegExp(`^${ANY_NAME}[\\w-]*\\.[a-zA-Z][\\w.]*$`);
+
 /** Whether some values of the computed parts would make the words match. */
 export function couldMatch(glob: string, words: readonly Word[]): boolean {
   // A computed folder would otherwise let `$HOME/bin/tool` pass for any program at all.
@@ -12,7 +15,9 @@ export function couldMatch(glob: string, words: readonly Word[]): boolean {
   let positions = new Set([0]);
   for (const word of words) {
     const before = positions;
-    for (const character of ` ${word.shape}`) if (positions.size > 0) positions = step(symbols, positions, character);
+    positions = step(symbols, positions, ' ');
+    if (FILES_BY_EXTENSION.test(word.shape)) positions = new Set([...positions].filter((at) => symbols[at] !== '-'));
+    for (const character of word.shape) if (positions.size > 0) positions = step(symbols, positions, character);
     if (mayVanish(word)) positions = new Set([...before, ...positions]);
   }
   return positions.has(symbols.length);

@@ -10,6 +10,8 @@ import { literal, type Word } from './words.js';
 const MAX_LENGTH = 100_000;
 /** A time limit or a signal gives these codes, and may have cut the line short at any command. */
 const KILLED_CODES = [124, 129, 130, 137, 143];
+/** No shell gives a code above this or below 0. Such a code is from whatever stopped the line. */
+const MAX_CODE = 255;
 /** How many characters of commands are kept once read, since many patterns are held against the same lines. */
 const CACHE_SIZE = 2_000_000;
 
@@ -51,7 +53,8 @@ export function readLine({ command, exitCode, mayBeUnfinished, folder, output }:
   if (text.length > MAX_LENGTH) return unreadable('it is too long to be parsed');
   // Every shell names `cd:` in the message of one that fails.
   const cdMayFail = !output || output.includes('cd:') || /2>(?!&1)|&>/.test(text);
-  const mayBeKilled = mayBeUnfinished || KILLED_CODES.includes(exitCode ?? 0);
+  const code = exitCode ?? 0;
+  const mayBeKilled = mayBeUnfinished || KILLED_CODES.includes(code) || code < 0 || code > MAX_CODE;
   const complaints = output === undefined ? undefined : complaintsIn(output);
   const known = {
     exitCode,
