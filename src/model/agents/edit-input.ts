@@ -1,5 +1,5 @@
 // Reads the input of a tool that edits. Each agent has tools of its own, so only plain forms are taken for certain.
-import { asString, type JsonObject } from '../../text/json.js';
+import { asString, isObject, type JsonObject } from '../../text/json.js';
 import { asValues } from '../arguments/values.js';
 import { ARGUMENTS_KEY, envelopeOf } from './labels.js';
 
@@ -48,9 +48,20 @@ export function looseContentOf(input: JsonObject, texts: string[]): string | und
 
 /** The texts of an input in an unknown form that may be meant for the file. */
 export function possibleTextsOf(input: JsonObject): string[] {
-  if (usesRegExp(input)) return [];
+  const inner = Object.values(input).flat().filter(isObject);
+  const [own, listed] = [newTextsIn(input), inner.flatMap(newTextsIn)];
+  const isRegExp = [input, ...inner].some(usesRegExp);
+  // A replacement with such signs may refer to what a pattern matched.
+  const isLiteral = (text: string): boolean =>
+    text.trim() !== '' && !SIGN_OF_PATCH.test(text) && !(isRegExp && /[\\$]/.test(text));
+  if (isRegExp && !own.every(isLiteral)) return [];
+  // The items of a list may be for several files, so one that only deletes may be all that a write has.
+  return [...own.filter(isLiteral), ...(listed.every(isLiteral) ? listed : [])];
+}
+
+function newTextsIn(input: JsonObject): string[] {
   return Object.entries(input).flatMap(([key, value]) =>
-    typeof value === 'string' && TEXT_KEY.test(key) && value.trim() !== '' && !SIGN_OF_PATCH.test(value) ? value : [],
+    typeof value === 'string' && (TEXT_KEY.test(key) || NEW_TEXT_KEY.test(key)) ? value : [],
   );
 }
 

@@ -2,7 +2,7 @@ import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
 import { keyOfArguments } from '../agents/arguments.js';
 import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
-import { countErrorFlags, countErrorFlagsIn, mayCarryErrorFlag } from '../agents/signs.js';
+import { countErrorFlags, countErrorFlagsIn, deniesSuccess, mayCarryErrorFlag } from '../agents/signs.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import { valuesOfProse } from '../arguments/prose.js';
 import {
@@ -252,8 +252,14 @@ function hidesOutcome(reported: ReportedCall, wire: WireCall): boolean {
   const { claims, report } = reported;
   const { mcp } = wire;
   if (mcp.ambiguous || mcp.invalid || reported.wasClosedByCancel) return false;
-  if (claims.status === 'completed') return mcp.status === 'error' && !mayCarryErrorFlag(report);
+  if (claims.status === 'completed') return mcp.status === 'error' && !flagsError(reported, mcp);
   return claims.status === 'failed' && mcp.status === 'success' && denialBefore(reported, wire) !== undefined;
+}
+
+/** An agent may flag an error as `success: false`. If the server wrote that, it is only the error's text. */
+function flagsError({ report }: ReportedCall, { error, result }: McpCall): boolean {
+  const isOwnFlag = deniesSuccess(report.entry.rawOutput) && !/"success\\*"/.test(stringifyJson([error, result]));
+  return isOwnFlag || mayCarryErrorFlag(report);
 }
 
 /**

@@ -3,7 +3,9 @@ import { textOfCommand } from '../agents/profile.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, Entry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { resembles, runsCommand, runsOnly } from './command-lines.js';
-import { codeOf } from './shown-code.js';
+import { runsElsewhere } from './other-command.js';
+import { showsContent } from './other-write.js';
+import { codeOf, mayRunShownCode } from './shown-code.js';
 import type { ReportedCall } from './sides.js';
 import { leftForTerminal } from './terminal-folder.js';
 
@@ -140,7 +142,10 @@ function likeliest(open: ReportedCall[], entry: Linkable): ReportedCall | undefi
   // `make && make test` also fits a report of `make test`, so the report that has most of the line comes first.
   const lengthOf = ({ claims }: ReportedCall): number => textOfCommand(claims.command).length;
   const compare = (one: ReportedCall, other: ReportedCall): number =>
-    Number(one.denied) - Number(other.denied) || lengthOf(other) - lengthOf(one) || rank(one) - rank(other);
+    Number(one.denied) - Number(other.denied) ||
+    lengthOf(other) - lengthOf(one) ||
+    rank(one) - rank(other) ||
+    Number(showsOtherWork(one, entry)) - Number(showsOtherWork(other, entry));
   // A report that has ended takes only a request that it has not had yet.
   const ended = fitting.filter(
     (reported) =>
@@ -149,7 +154,14 @@ function likeliest(open: ReportedCall[], entry: Linkable): ReportedCall | undefi
   return current.sort(compare)[0] ?? ended[0];
 }
 
-function isAbout({ claims, report, denied }: ReportedCall, entry: Linkable): boolean {
+/** Calls of one file or one line may be open at once, and then only their texts or their folders tell them apart. */
+function showsOtherWork(reported: ReportedCall, entry: Linkable): boolean {
+  if (entry.kind === 'terminal') return runsElsewhere(reported.claims.command, entry, reported.report.session.cwd);
+  return entry.kind === 'file' && entry.action === 'write' && !showsContent(reported, entry);
+}
+
+function isAbout(reported: ReportedCall, entry: Linkable): boolean {
+  const { claims, report, denied } = reported;
   if (entry.kind === 'file') {
     const path = resolvePath(report.session.cwd, entry.path);
     const mayDoSo = claims.role === entry.action || (claims.role === undefined && !claims.isMcp);
@@ -159,8 +171,9 @@ function isAbout({ claims, report, denied }: ReportedCall, entry: Linkable): boo
   const line = textOfCommand(claims.command);
   if (runsCommand(ran, line)) return true;
   // What sets a command up may be the very thing that makes it another than the one that was denied.
-  if (denied || entry.kind !== 'terminal' || !claims.command) return false;
-  if (claims.command.source === 'title' && codeOf(report).some((code) => runsOnly(ran.command, code))) return true;
+  if (denied || entry.kind !== 'terminal') return false;
+  if (mayRunShownCode(reported) && codeOf(report).some((code) => runsOnly(ran.command, code))) return true;
+  if (!claims.command) return false;
   const left = textOfCommand(leftForTerminal(claims.command, entry, report.session.cwd));
   return runsOnly(ran.command, line) || (left !== line && runsOnly(ran.command, left));
 }

@@ -6,7 +6,7 @@ import { resolvePath } from '../paths.js';
 import type { TerminalEntry } from '../session.js';
 import { commandsWithin, coreOf, folderEnteredBefore, operatorAfter, runExactly, runsOnly } from './command-lines.js';
 import { quotesOtherwise } from './quoting.js';
-import { commandInCode } from './shown-code.js';
+import { commandInCode, mayRunShownCode } from './shown-code.js';
 import { editorRequestsOf, type ReportedCall } from './sides.js';
 import { leftForTerminal } from './terminal-folder.js';
 
@@ -32,11 +32,11 @@ export function otherCommandOf(reported: ReportedCall, mayHaveStopped: boolean):
 }
 
 /** The command that a call's terminals must run between them. */
-function commandFor({ claims, report }: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
+function commandFor(reported: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
+  const { claims, report } = reported;
   const ran = terminals.map((one) => one.command);
   // A title may be words about a command, unless a terminal ran just those words.
-  const mayBeWords =
-    claims.command?.source === 'title' && !ran.some((line) => runsOnly(line, textOfCommand(claims.command)));
+  const mayBeWords = mayRunShownCode(reported) && !ran.some((line) => runsOnly(line, textOfCommand(claims.command)));
   const whole = mayBeWords ? (commandInTitle(report.entry.title) ?? commandInCode(report, terminals)) : claims.command;
   if (!whole || runExactly(ran, textOfCommand(whole))) return whole;
   const [left = whole, ...others] = terminals.map((one) => leftForTerminal(whole, one, report.session.cwd));
@@ -77,7 +77,11 @@ function forgetsFolder(terminals: TerminalEntry[], cwd: string | null): boolean 
 }
 
 /** Whether a terminal is in another folder than its report names, also after any `cd` that the agent put before the line. */
-function runsElsewhere(command: ReportedCommand | undefined, terminal: TerminalEntry, cwd: string | null): boolean {
+export function runsElsewhere(
+  command: ReportedCommand | undefined,
+  terminal: TerminalEntry,
+  cwd: string | null,
+): boolean {
   // Only a shell knows what a variable or `~` stands for.
   if (!command?.folder || /^~|[$%]/.test(command.folder) || hasMask(command.folder)) return false;
   const named = resolvePath(cwd, command.folder);

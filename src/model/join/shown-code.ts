@@ -8,11 +8,17 @@ import { asValues } from '../arguments/values.js';
 import { TAKE_DATA } from '../program-names.js';
 import type { TerminalEntry } from '../session.js';
 import { commandsWithin, coreOf, runExactly, withoutQuotes } from './command-lines.js';
+import type { ReportedCall } from './sides.js';
 
 const CODE_KEY = /((?<!sub)command|cmd|(?<!tran)script)(_?line)?$/i;
 /** One word of code may be any name, unless the title says no more than that it is run. */
 const CODE_IN_TITLE = /(?<=^(run|ran|exec)\w*:? `)[^`]+(?=`$)/i;
 const TITLE_OF_RUN = /^(?:run|ran|exec)\w*:?(?:$| `([^`]+)`)/i;
+
+/** Whether a report's code is all that tells its command. ACP lets a command come with no kind, like any other tool. */
+export function mayRunShownCode({ claims }: ReportedCall): boolean {
+  return claims.command?.source === 'title' || (claims.role === undefined && !claims.isMcp && !claims.mayDelegate);
+}
 
 /** The command that a report's code stands for, unless that code is only something which its terminals were given. */
 export function commandInCode(report: Report, terminals: TerminalEntry[]): ReportedCommand | undefined {

@@ -108,7 +108,7 @@ export class VagueReports {
     if (claims.role !== undefined || claims.isMcp === false) return false;
     if (callIn(report.entry.rawInput, this.#catalogue)?.arguments) return true;
     return (
-      /^((call|use|run|invoke) )?mcp( tool)?( call)?$/.test(plainWordsOf(claims.name)) &&
+      /^((call|use|run|invoke) )?(mcp|tool|mcp tool)( call)?$/.test(plainWordsOf(claims.name)) &&
       claims.arguments.readings.some((one) => this.#areArguments(Object.keys(one)))
     );
   }

@@ -101,7 +101,7 @@ function withOtherNumbers(envelopes: unknown[], result: JsonObject): string | un
   return texts.find(isOther);
 }
 
-function textsWithin(value: unknown, depth = 6): string[] {
+function textsWithin(value: unknown, depth = 16): string[] {
   if (typeof value === 'string') return [value];
   return isScalar(value) || depth === 0
     ? []

@@ -1,11 +1,11 @@
 // Knows the ways in which an honest report may shorten a result, or lay it out anew.
 
-import { asObject, asObjects, asString, canonicalJson, type JsonObject } from '../../../text/json.js';
+import { asObject, asObjects, asString, type JsonObject, stringifyJson } from '../../../text/json.js';
 import { parseIfPossible } from '../../../text/json-walk.js';
 import { textOf } from '../../call.js';
 import { hasMask, MASK } from '../../masks.js';
 import { isPartOfJson } from './json-parts.js';
-import { spacedTokensOf, tokensIn } from './tokens.js';
+import { spacedTokensAsWritten, spacedTokensOf, tokensIn } from './tokens.js';
 
 export const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:output )?truncated/i;
 /** Matches a note that a result was too large, from its line to the end of its paragraph. */
@@ -29,17 +29,28 @@ export function isAccountOf(reported: string, result: JsonObject, dropRemarks: (
   // The cut may lie within a secret, whose start is then not masked as the whole is.
   if (hasMask(wireText) && CUT_MARK.test(reported)) return true;
   const text = FENCED.exec(reported)?.[2] ?? reported;
+  // JSON that is cut short, or stands among words, cannot be parsed, so its keys are still in the server's order.
+  const readings = parseIfPossible(text) === undefined ? [spacedTokensOf, spacedTokensAsWritten] : [spacedTokensOf];
+  return readings.some((read) => isReshaping(text, result, dropRemarks, read));
+}
+
+function isReshaping(
+  text: string,
+  result: JsonObject,
+  dropRemarks: (text: string) => string,
+  tokensOfResult: (text: string) => string,
+): boolean {
   const blocks = asObjects(result.content);
   const texts = textsOfResult(result);
-  const structured = result.structuredContent === undefined ? [] : [canonicalJson(result.structuredContent)];
+  const structured = result.structuredContent === undefined ? [] : [stringifyJson(result.structuredContent)];
   const whole = [...texts, ...structured].join('\n');
   if (dropsNegation(text, whole) || isBareInfinitive(text, whole) || fillsEmptyList(text, whole)) return false;
-  const sources = [texts.join('\n'), ...structured].map(spacedTokensOf);
+  const sources = [texts.join('\n'), ...structured].map(tokensOfResult);
   const inReport = spacedTokensOf(text);
   const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
   if (inReport === ' ' || isPart(inReport.length > 100 ? inReport.trimEnd() : inReport)) return true;
 
-  const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? spacedTokensOf(words) : []));
+  const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? tokensOfResult(words) : []));
   const hasAll = own.every((words) => inReport.includes(words));
   // Agents put their own words around an error, and in place of an image or a link.
   if (hasAll && (result.isError || own.length < blocks.length)) return true;

@@ -18,13 +18,26 @@ const PYTHON_NULL = /(?<=': )None\b/g;
 
 /** A text's tokens between spaces, so that only whole tokens match: `9.00` is no part of `19.00`. */
 export function spacedTokensOf(text: string): string {
-  return ` ${[...tokensIn(text), ''].join(' ')}`;
+  return spacedTokensAsWritten(withSortedKeys(text));
+}
+
+/** The same tokens, except that the keys of JSON keep their order. */
+export function spacedTokensAsWritten(text: string): string {
+  return ` ${[...tokensAsWritten(text), ''].join(' ')}`;
 }
 
 /** The words and numbers of a result, whatever its layout, its colours, its escapes and its trailing zeros. */
 export function tokensIn(text: string): string[] {
+  return tokensAsWritten(withSortedKeys(text));
+}
+
+function withSortedKeys(text: string): string {
   const json = /^\s*[[{]/.test(text) ? parseIfPossible(text) : undefined;
-  const unescaped = (json === undefined ? text : canonicalJson(json)).replace(UNICODE_ESCAPE, (_escape, code: string) =>
+  return json === undefined ? text : canonicalJson(json);
+}
+
+function tokensAsWritten(text: string): string[] {
+  const unescaped = text.replace(UNICODE_ESCAPE, (_escape, code: string) =>
     String.fromCharCode(Number.parseInt(code, 16)),
   );
   const plain = withoutColours(unescaped)
