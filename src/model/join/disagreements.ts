@@ -249,7 +249,7 @@ export function failsForNoReason(
 
 /** Whether a report says that an error was a success, or that a call which was sent against a denial failed. */
 function hidesOutcome(reported: ReportedCall, wire: WireCall): boolean {
-  const { claims, report } = reported;
+  const { claims } = reported;
   const { mcp } = wire;
   if (mcp.ambiguous || mcp.invalid || reported.wasClosedByCancel) return false;
   if (claims.status === 'completed') return mcp.status === 'error' && !flagsError(reported, mcp);
