@@ -7,7 +7,7 @@ import { latencyOf } from '../../dist/query/stats/figures.js';
 import { Conversation, FAILED } from '../support/conversations.js';
 import { bytesIn, lock, query } from '../support/database.js';
 import { fixture, mcpTap, newDb, start, tapsJson } from '../support/processes.js';
-import { ndjson, Script, update } from '../support/recordings.js';
+import { ndjson, request, response, Script, update } from '../support/recordings.js';
 
 const db = newDb();
 const eachRun = (ask) =>
@@ -268,6 +268,20 @@ test('a rule on files or kinds applies to a server with no agent only if a call 
   expect(outcomes('files')).toEqual([...onFiles.map(() => 'cannot-tell'), 'not-applicable']);
   const alone = openRecording(own).run('quotes').evaluate(onFiles);
   expect(alone.map(({ outcome }) => outcome)).toEqual(onFiles.map(() => 'cannot-tell'));
+});
+
+test('a rule on kinds applies to an agent behind the wrong tap', async () => {
+  const { db: own } = await named('good', (c) => c.call('book')).run();
+  const script = new Script('wrong');
+  script
+    .server()
+    .client(request(1, 'initialize', { protocolVersion: 1 }))
+    .peer(response(1, { protocolVersion: 1 }))
+    .client(request(2, 'session/prompt', { sessionId: 's', prompt: [] }))
+    .peer(response(2, { stopReason: 'end_turn' }));
+  await script.run(own);
+  const { results } = openRuns({ db: own }).evaluate({ kind: 'delete', never: true, evidence: 'any' });
+  expect(results[0]).toMatchObject({ run: 'wrong', outcome: 'cannot-tell' });
 });
 
 test("a policy on a near miss of a run's server is not set apart", async () => {

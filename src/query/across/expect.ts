@@ -8,6 +8,7 @@ import { type Expectation, kindOf } from '../expect/expectation.js';
 import type { AssertionResult, Judgement } from '../expect/judge.js';
 import { validated } from '../expect/validate.js';
 import { isAbsentParty } from '../gaps.js';
+import { wrongTaps } from '../idle-runs.js';
 import type { RunView } from '../run-view.js';
 import type { ChosenRuns } from './chosen-runs.js';
 import { KeptAnswers } from './kept-answers.js';
@@ -36,10 +37,8 @@ export function evaluateRuns(
 
   const judge = (run: SummarizedRun, evaluate: (expectation: Expectation) => AssertionResult | Judgement): Judged[] => {
     const isIdle = run.idle || isUnpromptedRun(chosen, run);
-    // Only an agent's report gives a call its kind.
-    const lacksAgent = (): boolean => chosen.view(run).connections.every(({ protocol }) => protocol === 'mcp');
     return expectations.map((one, index) =>
-      (isIdle && !appliesToIdle[index]) || ('kind' in one && lacksAgent())
+      (isIdle && !appliesToIdle[index]) || ('kind' in one && lacksAgent(chosen.view(run)))
         ? bare('not-applicable')
         : judgeOne(() => evaluate(one)),
     );
@@ -80,6 +79,11 @@ export function evaluateRuns(
     ),
     names,
   };
+}
+
+/** Only an agent's report gives a call its kind. An agent behind the wrong tap is there, though it is not read. */
+function lacksAgent(view: RunView): boolean {
+  return view.connections.every(({ protocol }) => protocol === 'mcp') && wrongTaps(view.model()).length === 0;
 }
 
 function judgeOne(evaluate: () => AssertionResult | Judgement): Judged {
