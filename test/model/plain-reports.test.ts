@@ -86,6 +86,9 @@ describe('an edit in an unknown form', () => {
     { chunks: [{ targetContent: 'b = 2', replacementContent: 'b = 3' }] },
     { files: [{ path, content: NEW }] },
     { line: 2, new_str: 'let b = 3;' },
+    { code_edit: 'let b = 3;' },
+    { cell: 2, new_source: 'let b = 3;' },
+    { start: 2, lines: ['let b = 3;'] },
     { pattern: 'b = \\d', replacement: 'b = 3', regex: true },
   ])('must write a line of %j', (input) => {
     const outcomeWith = (text) => outcomeOf((c) => write(read(c.begin('a', edit(input)), OLD), text).finish('a'));

@@ -11,7 +11,7 @@ const SIGN_OF_PATCH = /^(<{5,} SEARCH|-{5,} SEARCH|@@ |\*\*\* Begin Patch)|\.\.\
 const ACTION_KEY = /^(command|action|operation|op)$/i;
 const OLD_TEXT_KEY = /^(old_?(string|str|text)|before)$/i;
 const NEW_TEXT_KEY = /^(new_?(string|str|text)|after)$/i;
-const TEXT_KEY = /^(?!old|search|find).*(contents?|text|code|body|replace(ment)?)$/i;
+const TEXT_KEY = /^(?!old|search|find).*(contents?|text|code(_?edit)?|body|replace(ment)?|new_?source)$/i;
 
 export interface Replacement {
   before: string;
@@ -60,9 +60,12 @@ export function possibleTextsOf(input: JsonObject): string[] {
 }
 
 function newTextsIn(input: JsonObject): string[] {
-  return Object.entries(input).flatMap(([key, value]) =>
-    typeof value === 'string' && (TEXT_KEY.test(key) || NEW_TEXT_KEY.test(key)) ? value : [],
-  );
+  return Object.entries(input).flatMap(([key, value]) => {
+    const isLines =
+      /^(new_?)?lines$/i.test(key) && Array.isArray(value) && value.every((line) => typeof line === 'string');
+    if (isLines) return value.join('\n');
+    return typeof value === 'string' && (TEXT_KEY.test(key) || NEW_TEXT_KEY.test(key)) ? value : [];
+  });
 }
 
 /** Several agents give the two texts of an edit only as its input. */
