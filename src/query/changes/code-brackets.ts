@@ -54,14 +54,15 @@ export function signsThatCount(code: CodeToken[], language: Language): CodeToken
     const [before = '', opener] = [code[start - 1]?.text, code[start]?.text];
     const pair = [start, end].flatMap((at) => code[at] ?? []);
     if (opener === '{') return needsBraces(code, bracket, language) ? pair : [];
-    if (opener !== '(') return [];
+    const isSingle = language.name === 'python' && commas === 1 && code[end - 1]?.text === ',';
+    const tupleComma = isSingle ? code.slice(end - 1, end) : [];
+    if (opener === '[') return endsValue(code[start - 1]) && code[start]?.indent === undefined ? tupleComma : [];
     const returnsObject = before === '=>' && code[start + 1]?.text === '{';
     if (returnsObject || isCall(code, bracket) || groups(code, bracket)) return pair;
     if (/^(if|for)$/.test(before) && code[start - 2]?.text !== '.' && code[end + 1]?.text === ';')
       return code.slice(end + 1, end + 2);
     if (language.name !== 'python' || commas === 0 || KEYWORDS.has(before)) return [];
-    const isSingle = commas === 1 && code[end - 1]?.text === ',';
-    return [...(isNested ? pair : []), ...(isSingle ? code.slice(end - 1, end) : [])];
+    return [...(isNested ? pair : []), ...tupleComma];
   });
 }
 

@@ -38,6 +38,8 @@ function readToken({ kind, text }: CodeToken, code: CodeToken[], at: number, { n
   if (kind === 'word') return (/^\d/.test(text) ? text.toLowerCase() : text) + END_OF_WORD;
   // In these languages, single quotes make a character.
   if (kind === 'string' && text.startsWith("'") && ['c', 'go', 'rust'].includes(name)) return text;
+  // In backticks, a backslash of Go escapes nothing.
+  if (kind === 'string' && name === 'go' && /^`[^\n\\]*\\.*$/.test(text)) return text;
   if (kind === 'string') return isKeyAt(0) ? contentOf(text) + END_OF_WORD : `'${contentOf(text)}${END_OF_WORD}'`;
   if (text !== ',') return squeezed(text);
   // They also add a comma to a list's end, turn those of a type into semicolons, and those of Rust's arms into braces.

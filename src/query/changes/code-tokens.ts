@@ -16,9 +16,10 @@ export interface Language {
 }
 
 const SLASH_COMMENT = /(?<![:\\])\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/.source;
-const [DOUBLE, SINGLE] = [/"(?:\\.|[^"\\\n])*"/.source, /'(?:\\.|[^'\\\n])*'/.source];
+/** An escaped quote begins no string. Otherwise each one on a line with no closing quote would be read to its end. */
+const [DOUBLE, SINGLE] = [/(?<!\\)"(?:\\.|[^"\\\n])*"/.source, /(?<!\\)'(?:\\.|[^'\\\n])*'/.source];
 /** A RegExp counts as a string. */
-const REGEXP = /\/(?<=(?:[(,=:!&|?[]|=>|return)\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[]){1,500}\//.source;
+const REGEXP = /\/(?<=(?:[(,=:!&|?[]|=>|return)\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}\]|[^/\\\n[]){1,500}\//.source;
 const LIKE_SCRIPT = { comment: SLASH_COMMENT, string: `(?<!\\w)(?:${DOUBLE}|${SINGLE})|${REGEXP}|\`[^\`]*\`` };
 const LIKE_C = { comment: SLASH_COMMENT, string: `${DOUBLE}|'\\\\?.'|\`[^\`]*\`` };
 /** The formatters of other languages change more. Those of Ruby drop the brackets of any call. */

@@ -14,16 +14,29 @@ const IGNORES_SIGNS =
 const KEEPS_TABS = /(\.(tsv|mk)|Makefile)$/i;
 const SHELL = /\.(ba|z)?sh$/;
 const YAML = /\.ya?ml$/;
-/** Without its quotes, such a value of YAML is no text. */
-const QUOTED_VALUE = /["'](true|false|null|[\d.]+)["']/g;
+/** Without its quotes, such a value of YAML or TOML is no text. */
+const QUOTED_VALUE = /["'](true|false|yes|no|on|off|null|[\d.]+)["']/g;
+/** These parts of a file count in spite of their spaces, quotes or case, so each is spelled as words of its own. */
+const KEPT_PARTS: [files: RegExp, part: RegExp, spell: Read][] = [
+  [/\.(ya?ml|toml)$/, QUOTED_VALUE, (value) => `text ${value}`],
+  [/\.sql$/i, /(?<!\w)'[\w ]*'/g, (text) => `text ${text.replace(/[A-Z]/g, 'upper$&')}`],
+  // The space before a class selects within an element.
+  [/\.css$/, /(?<=[\w)\]])\s+\.(?=[a-z])/gi, () => ' within .'],
+];
 /** A formatter moves these words of a script to another line. */
 const SHELL_KEYWORD = /(?: ;)? \b(then|do|else|in)(?: ;)?(?= |$)/g;
 
 export function readingOfMeaning(path: string): Read {
+  const read = readingOfLanguage(path);
+  const [, part, spell] = KEPT_PARTS.find(([files]) => files.test(path)) ?? [];
+  return part && spell ? (text) => read(text.replace(part, spell)) : read;
+}
+
+function readingOfLanguage(path: string): Read {
   const language = languageOf(path);
   if (language) return (text) => readCode(text, language);
   if (SHELL.test(path)) return commandsIn;
-  if (YAML.test(path)) return (text) => `${wordsOf(text.replace(QUOTED_VALUE, 'text $1'))} ${nestingOf(text)}`;
+  if (YAML.test(path)) return (text) => `${wordsOf(text)} ${nestingOf(text)}`;
   const readWords: Read = IGNORES_CASE.test(path) ? (text) => wordsOf(text).toLowerCase() : wordsOf;
   if (IGNORES_SIGNS.test(path)) return readWords;
   const signs = KEEPS_TABS.test(path) ? /[,;(){}\t]/g : /[,;(){}]/g;
