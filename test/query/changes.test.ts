@@ -1101,6 +1101,18 @@ const CASES = [
     `old();\n${LONG}`,
   ]),
   ...[
+    ['md', '* *one*\n', '- _one_\n', ''],
+    ['md', '* *one*\n', '# one\n', 'open', 'modified disk-only'],
+    ['ts', 'type A = B | C;\n', 'type A =\n  | B\n  | C;\n', ''],
+    ['ts', 'type A = B | C;\n', 'type A =\n  | C\n  | B;\n', 'open'],
+  ].map(([extension, to, text, found, listed = 'modified confirmed']) => [
+    `a write over a long file that has ${JSON.stringify(text)} for ${JSON.stringify(to)}`,
+    [{ edit: `f/a.${extension}`, to: to + LONG, write: { [`f/a.${extension}`]: text + LONG } }],
+    listed,
+    found,
+    { [`a.${extension}`]: `old\n${LONG}` },
+  ]),
+  ...[
     ['a call that lost its brackets', 'js', 'use(rows());\n', 'use(rows);\n', 'open'],
     ['code that was joined into a comment', 'py', '# The limit.\nsize = 2\n', '# The limit. size = 2\n', 'open'],
     ['a `new` that gained brackets', 'js', 'use(new Set) // All.\n', 'use(new Set()); // All.\n', ''],

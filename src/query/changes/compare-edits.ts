@@ -32,6 +32,7 @@ import {
 import { areAllChanges, isInPatch } from './pieces.js';
 import { READINGS, squeezed, verbatim, wordsIn } from './readings.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
+import { oneSpellingOf } from './spellings.js';
 
 export function differsInPart(agreement: Agreement | undefined): boolean {
   return agreement === 'differs' || agreement === 'partial';
@@ -191,7 +192,7 @@ function compareTexts(edits: Edit[], disk: OnDisk, file: ReplayedFile): Agreemen
   if (end?.isWhole) return compareWords(since, end.hunks ?? [], true);
   const expected = file.expectedText(verbatim);
   if (expected && end) {
-    const agreement = compareWithContent(expected.text, end, size);
+    const agreement = compareWithContent(expected.text, end, size, oneSpellingOf(since[0].path));
     return expected.isGuess && agreement === 'absent' ? 'differs' : agreement;
   }
   // A formatter may have run between two edits. Otherwise one of them replaces a text that the reports had taken away.

@@ -9,7 +9,7 @@ import { addCount, type Counts, netCounts } from './counts.js';
 import { EditedText } from './edited-text.js';
 import { type Edit, mayHold, withDiffsAsReplacements } from './edits.js';
 import { reachesEnd } from './pieces.js';
-import { NO_PROOF, squeezed, tokensIn, withoutImports, wordsIn } from './readings.js';
+import { NO_PROOF, type Read, squeezed, tokensIn, withoutImports, wordsIn } from './readings.js';
 
 /** The file `differs` if it has more than was reported, is `partial` if it lacks some, and `absent` means another change. */
 export type Agreement = 'shown' | 'differs' | 'partial' | 'absent' | 'not-compared';
@@ -134,12 +134,15 @@ export function compareWithContent(
   content: string,
   { hunks = [], letters }: FileRecord,
   size: number | null | undefined,
+  respell: Read,
 ): Agreement {
-  const whole = squeezed(content);
+  const [whole, respelled] = [squeezed(content), squeezed(respell(content))];
   const [before, after] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
-  const fits = (text: string, index: number): boolean =>
-    hunks[index] && reachesEnd(hunks[index]) ? whole.endsWith(text) : whole.includes(text);
-  const unshown = after.flatMap((text, index) => (fits(squeezed(text), index) ? [] : index));
+  const fits = (text: string, index: number, within = whole): boolean =>
+    hunks[index] && reachesEnd(hunks[index]) ? within.endsWith(text) : within.includes(text);
+  const unshown = after.flatMap((text, index) =>
+    fits(squeezed(text), index) || fits(squeezed(respell(text)), index, respelled) ? [] : index,
+  );
   // With no formatter at work, only the size speaks for the rest of the file.
   const isVerbatim = after.every((text) => content.includes(text));
   if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'partial' : 'absent';
