@@ -3,11 +3,13 @@ import { defineConfig } from 'vitest/config';
 // Tests wait for events, so the timeout is only a backstop for a hang on a slow machine.
 const shared = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ['test/support/setup.ts'] };
 
-// These would take `npm test` past ten minutes: the pages, the bridge, long replays, the docs' commands, and our tools.
+// These would take `npm test` past ten minutes. Each starts a browser or many processes.
 const SLOW = [
   'test/viewer/{all-runs,changes,markup,offline,other-users,page,page-server,problems}.test.ts',
   'test/replay/{captures,client,mock}.test.ts',
   'test/bridge/*.test.ts',
+  'test/harness/{failures,taps-run}.test.ts',
+  'test/hosts/launcher.test.ts',
   'test/*/*docs.test.ts',
   'test/project/{guides,examples,bench}.test.ts',
   'test/stress/*.test.ts',
