@@ -126,14 +126,15 @@ export class TokenCounter {
 
   #mark(turn: Turn, tokens: Tokens): void {
     const { version, profile } = this.#agent;
-    const actions = this.#entriesIn(turn).filter(({ kind }) => ACTIONS.includes(kind));
+    const entries = this.#entriesIn(turn);
+    const actions = entries.filter(({ kind }) => ACTIONS.includes(kind));
     // In v1 a subagent has no turns, and so no counts of its own.
     const hasSession = version < 2 && actions.some(({ kind }) => kind === 'subagent');
     const omitsSubagent = !profile.countsSubagentTokens && (hasSession || this.#delegatesIn(turn));
     // Some providers give no usage or only a part of it, and their agents pass the rest on as zero.
     const isTooLow = tokens.input === 0 || tokens.total * CONTEXT_MARGIN < (this.#updates.get(turn)?.context ?? 0);
     const mayHaveAskedModel =
-      actions.length > 0 || this.#entriesIn(turn).some(isOutput) || MODEL_STOPS.includes(turn.stopReason ?? '');
+      actions.length > 0 || entries.some(isOutput) || MODEL_STOPS.includes(turn.stopReason ?? '');
     tokens.mayBePartial ||= (isTooLow && mayHaveAskedModel) || omitsSubagent || profile.tokenCounts === 'last-request';
     if (version >= 2 || profile.tokenCounts === 'turn' || profile.tokenCounts === 'last-request') return;
     this.#markCumulative(turn, tokens, actions.length > 0);

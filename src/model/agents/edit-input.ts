@@ -51,9 +51,8 @@ export function possibleTextsOf(input: JsonObject): string[] {
   const inner = Object.values(input).flat().filter(isObject);
   const [own, listed] = [newTextsIn(input), inner.flatMap(newTextsIn)];
   const isRegExp = [input, ...inner].some(usesRegExp);
-  // A replacement with such signs may refer to what a pattern matched.
   const isLiteral = (text: string): boolean =>
-    text.trim() !== '' && !SIGN_OF_PATCH.test(text) && !(isRegExp && /[\\$]/.test(text));
+    text.trim() !== '' && !SIGN_OF_PATCH.test(text) && !(isRegExp && mayReferToMatch(text));
   if (isRegExp && !own.every(isLiteral)) return [];
   // The items of a list may be for several files, so one that only deletes may be all that a write has.
   return [...own.filter(isLiteral), ...(listed.every(isLiteral) ? listed : [])];
@@ -89,6 +88,11 @@ export function onlyViews(input: unknown): boolean {
 
 export function isDryRun(input: unknown): boolean {
   return hasSetting(input, (key, value) => value === true && /^(dry[_-]?run|preview)/i.test(key));
+}
+
+/** Whether a replacement has a sign that may stand for what a pattern matched, as in `$1`. */
+export function mayReferToMatch(replacement: string): boolean {
+  return /[\\$]/.test(replacement);
 }
 
 export function usesRegExp(input: unknown): boolean {

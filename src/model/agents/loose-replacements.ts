@@ -1,6 +1,6 @@
 // Reads the replacements of an edit whose tool may apply them loosely. They can raise a doubt, but never accuse.
 import { asString } from '../../text/json.js';
-import { editInputOf, type Replacement, replacementsIn, usesRegExp } from './edit-input.js';
+import { editInputOf, mayReferToMatch, type Replacement, replacementsIn, usesRegExp } from './edit-input.js';
 import { replacementsInPatch } from './input-patches.js';
 
 /** What an input's patches, its list of replacements, or its `search` and `replace` do to this file. */
@@ -9,8 +9,7 @@ export function looseReplacementsIn(rawInput: unknown, path: string, isOnlyFile:
   const input = Array.isArray(rawInput) ? { edits: rawInput } : editInputOf(rawInput);
   if ([input, ...Object.values(input)].flat().some(usesRegExp)) return [];
   const [before, after] = [asString(input.search), asString(input.replace)];
-  // A replacement with such signs may refer to what a pattern matched.
-  const isPlain = before !== undefined && after !== undefined && !/[\\$]/.test(after);
+  const isPlain = before !== undefined && after !== undefined && !mayReferToMatch(after);
   if (isPlain && isOnlyFile) return [{ before, after }];
   return Object.values(input).flatMap((value) => {
     if (typeof value === 'string') return replacementsInPatch(value, path, isOnlyFile);

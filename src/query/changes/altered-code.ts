@@ -15,8 +15,10 @@ export function hasAlteredPassage(reported: string, passages: string[], read: Re
     .flatMap((passage) => betweenOtherWork(passage, words))
     .some((passage) => {
       const likes = reported.includes(passage) ? [] : findReported(passage);
+      if (likes.length === 0) return false;
       const [own = ''] = linesFinder(passage)(passage);
-      return likes.length > 0 && !likes.some((lines) => read(lines) === read(own));
+      const meaning = read(own);
+      return !likes.some((lines) => read(lines) === meaning);
     });
 }
 
