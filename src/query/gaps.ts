@@ -7,6 +7,7 @@ import { excerpt } from '../text/text.js';
 import { tokensOf } from '../text/words.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { liveEntries, placesIn } from './call-turns.js';
+import { mayBeIn } from './fit.js';
 import {
   describeTurn,
   failedAgents,
@@ -15,7 +16,7 @@ import {
   whyAbsenceIsNoProof,
   wrongTaps,
 } from './idle-runs.js';
-import { mayBeIn, mayMean } from './match.js';
+import { mayMean } from './match.js';
 import { hidesSubagent, untappedServerInReports } from './unseen-work.js';
 import { type NamePattern, nameTest } from './value-matchers.js';
 

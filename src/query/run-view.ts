@@ -27,8 +27,9 @@ import type { CallFilter, Scope } from './call-filter.js';
 import { changesOfTurns, type TurnChanges } from './changes/judge-turns.js';
 import type { RunAddress } from './expect/judge.js';
 import { validateFilter } from './expect/validate.js';
+import { isCertain, isDoubtful } from './fit.js';
 import { turnsIn } from './idle-runs.js';
-import { isCertain, isDoubtful, matchCall } from './match.js';
+import { matchCall } from './match.js';
 
 const STALE_AFTER_MS = 3_600_000;
 const SCAN_WAIT_MS = 10_000;

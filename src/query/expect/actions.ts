@@ -7,8 +7,8 @@ import { excerpt } from '../../text/text.js';
 import type { Evidence, Scope } from '../call-filter.js';
 import { placesIn } from '../call-turns.js';
 import { endOfCall } from '../changes/writers.js';
+import { type Fit, isPossible, mayBeIn } from '../fit.js';
 import { findAgentGaps } from '../gaps.js';
-import { type Fit, isPossible, mayBeIn } from '../match.js';
 import { boundsOf, type Counted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject, type Wording } from './judge.js';
 

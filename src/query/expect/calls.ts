@@ -7,8 +7,9 @@ import { append } from '../../text/lists.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
+import { Fit, isCertain, isPossible, whyNearMiss } from '../fit.js';
 import { findGaps, isToolOfServer } from '../gaps.js';
-import { Fit, isCertain, isPossible, matchCall, mayMean, whyNearMiss } from '../match.js';
+import { matchCall, mayMean } from '../match.js';
 import { isJson } from '../options.js';
 import { isNameless, mayBeShell } from '../unseen-work.js';
 import {

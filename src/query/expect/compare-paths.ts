@@ -1,6 +1,6 @@
 import { isWindowsPath, resolvePath } from '../../model/paths.js';
 import type { Session } from '../../model/session.js';
-import { Fit, isPossible } from '../match.js';
+import { Fit, isPossible } from '../fit.js';
 import {
   dependsOnUnicodeForm,
   matchesFromAnyFolder,

@@ -4,7 +4,7 @@ import type { Frame } from '../../protocol/frame.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { AssertionFailedError, CannotTellError, type TapsError } from '../../text/errors.js';
 import { plural } from '../../text/text.js';
-import { type Fit, isCertain, isDoubtful, whyNearMiss } from '../match.js';
+import { type Fit, isCertain, isDoubtful, whyNearMiss } from '../fit.js';
 import type { MaskReader } from '../unmasking.js';
 import { type Bounds, boundsOf, type Counted } from './expectation.js';
 

@@ -1,7 +1,7 @@
 import type { Session } from '../../model/session.js';
 import { excerpt, plural } from '../../text/text.js';
+import { type Fit, isCertain, isPossible } from '../fit.js';
 import { hasUnrecordedPast } from '../idle-runs.js';
-import { type Fit, isCertain, isPossible } from '../match.js';
 import {
   type CallCandidate,
   type Compared,

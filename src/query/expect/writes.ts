@@ -8,7 +8,7 @@ import { excerpt } from '../../text/text.js';
 import { kindOfRecords } from '../changes/changes.js';
 import type { JudgedFile, TurnChanges } from '../changes/judge-turns.js';
 import { isMarkedReadOnly } from '../changes/writers.js';
-import { isCertain, isPossible, mayBeIn } from '../match.js';
+import { isCertain, isPossible, mayBeIn } from '../fit.js';
 import { pathTest } from '../path-patterns.js';
 import { describeName } from '../value-matchers.js';
 import { type Action, type ActionKind, judgeActions } from './actions.js';
