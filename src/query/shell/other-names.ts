@@ -1,6 +1,6 @@
-// Other names for the same program, subcommand or file. What matches only by one of them is a possible match.
+// Other names for the same program, subcommand, signal or file. What matches only by one of them is a possible match.
 import { isListed } from './options.js';
-import { INSTALL_BY_DEFAULT, RUN_IS_OPTIONAL, SYNONYMS, UNLESS_BUILT_IN } from './programs.js';
+import { INSTALL_BY_DEFAULT, RUN_IS_OPTIONAL, SEND_SIGNALS, SIGNALS, SYNONYMS, UNLESS_BUILT_IN } from './programs.js';
 import { fromSubcommand } from './spellings.js';
 import { otherNamesOfSubcommand } from './subcommand-names.js';
 import { literal, type Word } from './words.js';
@@ -8,6 +8,7 @@ import { literal, type Word } from './words.js';
 const NEEDLESS_IN_PATH = /^(\.|\$PWD|\$\{PWD\}|\$\(pwd\))\/(?=.)|(?<=[\w.])\/$/g;
 const HOME = /(?<=^|[\s"<>])(~|\$HOME|\$\{HOME\})(?=[/\s"]|$)/g;
 const NAMES_OF_HOME = ['~', '$HOME'];
+const SIGNAL_OPTIONS = '-s -n --signal';
 const namesHome = (text: string): boolean => text.search(HOME) !== -1;
 
 /** A text that names the home folder, with each name of that folder. */
@@ -28,6 +29,7 @@ export function withOtherNames(program: Word, args: Word[], wanted: string[]): W
     args,
     ...(args.some(isLonger) ? [shorter] : []),
     ...(args.some(({ text }) => namesHome(text)) ? NAMES_OF_HOME.map(withHome) : []),
+    ...(isListed(program.shape, SEND_SIGNALS) ? withEachSignalName(args) : []),
   ];
   // Each subcommand of git is also a program of its own.
   const [, subcommand] = /^git-(.+)/.exec(program.text) ?? [];
@@ -38,6 +40,23 @@ export function withOtherNames(program: Word, args: Word[], wanted: string[]): W
     .flatMap((name) => lists.map((list) => [name, ...list]))
     .flatMap(bySubcommand)
     .flatMap((words) => [words, ...[...synonymsOf(words), ...withOrWithoutRun(words)].flatMap(bySubcommand)]);
+}
+
+/** The arguments with their signal first, in each of its spellings, such as `-9`, `-KILL` and `-s SIGKILL`. */
+function withEachSignalName(args: Word[]): Word[][] {
+  const isOption = (word?: Word): boolean => isListed(word?.shape ?? '', SIGNAL_OPTIONS);
+  for (const [index, { shape }] of args.entries()) {
+    const isValue = isOption(args[index - 1]);
+    const [, typed = ''] =
+      (isValue ? /^(?:sig)?(\w+)$/i : /^-(?:-signal=|[ns](?!ig))?(?:sig)?(\w+)$/i).exec(shape) ?? [];
+    const [number, name] = SIGNALS.find((names) => names.includes(typed.toUpperCase())) ?? [];
+    if (!name) continue;
+    const others = isValue ? args.toSpliced(index - 1, 2) : args.toSpliced(index, 1);
+    const values = [number, name, `SIG${name}`];
+    const spellings = values.flatMap((value) => [`-${value}`, `-s ${value}`, `--signal ${value}`]);
+    return spellings.map((spelling) => [...spelling.split(' ').map(literal), ...others]);
+  }
+  return [];
 }
 
 function withOtherSubcommands(words: Word[], wanted: string[]): Word[][] {

@@ -82,6 +82,13 @@ export const LONG_FORMS = new Map(
   }),
 );
 
+/** Programs that send a signal, and the signals whose numbers are the same on every system. */
+export const SEND_SIGNALS = 'kill killall pkill';
+export const SIGNALS = Object.entries({ 1: 'HUP', 2: 'INT', 3: 'QUIT', 6: 'ABRT', 9: 'KILL', 14: 'ALRM', 15: 'TERM' });
+
+/** Programs that can give a file a second name. */
+export const COPY_FILES = 'cp install ln mv';
+
 /** Programs that are made to run an argument as a line, so there even text that we cannot read may be a command. */
 export const TAKE_LINES =
   'adb at batch cmd concurrently hyperfine iex invoke-expression nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';

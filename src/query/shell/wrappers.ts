@@ -7,6 +7,7 @@ import { isListed, readOptions, readShellOptions } from './options.js';
 import {
   COMMAND_OPTION,
   COMMAND_VARIABLE,
+  COPY_FILES,
   HAVE_LINE_OPTIONS,
   INTERPRETER,
   type Manner,
@@ -29,6 +30,10 @@ const MAX_TAILS = 100;
 /** How editors, debuggers and the clients of databases are told to run a line. */
 const SHELL_ESCAPE = /^[ \t]*(?:[\\:+]?!|\.?(?:shell|system|spawn) )(.+)/gm;
 
+/** A program by its whole path, or as the shell looks it up. */
+const INSTALLED_PROGRAM =
+  /^(?=[/~$])\S*\/s?bin\/([\w.+-]+)$|^(?:\$\(|`)(?:which|command -v|type -[pP]) ([\w.+-]+)[)`]$/;
+
 export interface Wrapped {
   /** The words of a command, or a line for a shell. */
   runs: Word[] | Word;
@@ -50,6 +55,8 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   if (name === 'eval') return [{ runs: join(args.slice(args[0]?.text === '--' ? 1 : 0)), how: 'in this shell' }];
   if (name === 'trap') return readOptions(args).operands.slice(0, -1).slice(0, 1).map(later);
   if (name === 'alias') return args.filter(({ shape }) => shape.includes('=')).map(aliasBody);
+  const renamed = programRenamedBy(name, args);
+  if (renamed) return [later(join([renamed, literal('"$@"')]))];
   if (name === 'find') return wrappedByFind(args);
   const moduleWords = /^(python|pypy|py)[\d.]*$/.test(name) ? pythonModuleIn(args) : undefined;
   if (moduleWords) return [{ runs: moduleWords, how: 'as a child' }];
@@ -211,6 +218,16 @@ const unlessData = (runs: Word): Wrapped => ({ runs, how: 'if it is no data' });
 const later = (runs: Word): Wrapped => ({ runs, how: 'later' });
 /** An alias gets the arguments of whatever uses it. */
 const aliasBody = (word: Word): Wrapped => later(edit(word, (text) => `${text.slice(text.indexOf('=') + 1)} "$@"`));
+
+/** The installed program that gets another name, which works as an alias does. */
+function programRenamedBy(name: string, args: Word[]): Word | undefined {
+  if (name !== 'hash' && !isListed(name, COPY_FILES)) return undefined;
+  const [source, target] = args.filter(({ shape }) => !shape.startsWith('-')).slice(-2);
+  const [, inFolder, lookedUp] = INSTALLED_PROGRAM.exec(source?.text ?? '') ?? [];
+  const program = inFolder ?? lookedUp;
+  const keepsName = !target || ['', '.', 'bin', program].includes(baseName(target).text);
+  return program && !keepsName ? literal(program) : undefined;
+}
 
 /** Each end of the arguments that starts with what could be a program: no option, phrase, setting or data file. */
 function tailsOf(args: Word[]): Word[][] {
