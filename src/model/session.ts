@@ -151,7 +151,7 @@ export interface TerminalEntry extends EntryBase {
   argv: string[] | null;
   cwd: string | null;
   output: string;
-  /** The client kept only the end of its output, or was last asked for it before the command had ended. */
+  /** The client kept only the end of its output, or was not asked for it after the command had ended. */
   truncated: boolean;
   exitCode: number | null;
   signal: string | null;

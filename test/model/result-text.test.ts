@@ -211,12 +211,29 @@ test.each([
   ['\u001b[32m3\u001b[0m passed\r\n', { content: shown('$ make\n```\n3 passed\n```\nExit code: 0') }, []],
   ['a\nwarning\nb\n', { rawOutput: { stdout: 'a\nb\n', stderr: 'warning\n' } }, []],
   ['a\nb\nc\n', { rawOutput: '[2 lines truncated]\nc' }, []],
+  ['', { rawOutput: '12 passed' }, ['misreported-result']],
+  ['', { content: shown('(no output)') }, []],
+  ['\n', { content: shown('Command completed in 12 ms with no output\nExit code: 0') }, []],
 ])("the terminal's output %j, reported as %j, gives %j", async (output, fields, rules) => {
   expect(rulesOf(await runOfCommand(output, fields))).toEqual(rules);
 });
 
 test('an output that the editor cut is not compared', async () => {
   expect(rulesOf(await runOfCommand('b', { rawOutput: 'a 1 b' }, true))).toEqual([]);
+});
+
+test('an output that the agent never fetched is not compared', async () => {
+  const run = await runOfTurn(
+    (c) =>
+      c
+        .begin('a', { title: 'Run', kind: 'execute', rawInput: { command: 'make' } })
+        .ask('terminal/create', { command: 'make' }, { terminalId: 't' })
+        .ask('terminal/wait_for_exit', { terminalId: 't' }, { exitCode: 0 })
+        .releaseTerminals()
+        .finishWith('a', { rawOutput: '12 passed' }),
+    { client: { terminal: true } },
+  );
+  expect(rulesOf(run)).toEqual([]);
 });
 
 test("check and show print the terminal's output beside the reported one", async () => {

@@ -68,7 +68,7 @@ export class Terminals {
       argv: null,
       cwd: null,
       output: '',
-      truncated: false,
+      truncated: by === 'client',
       exitCode: null,
       signal: null,
       endFrame: null,

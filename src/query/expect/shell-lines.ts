@@ -48,12 +48,10 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[
       .filter(({ method }) => method === 'terminal/create')
       .map(({ frame, params }) => [frame, params.env]),
   );
-  const silent = silentTerminals(model);
   const byEditor = liveEntries(model).flatMap(([session, entry]): RecordedLine[] => {
     if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
     const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
     command.variables = variablesIn(environments.get(entry.frame));
-    if (silent.has(entry.frame) && !entry.truncated) command.output = { text: entry.output, isWhole: true };
     // A killed command may exit with any code, as 1 on Windows.
     const isInTime = (frame: number): boolean => entry.frame < frame && frame < (entry.endFrame ?? Infinity);
     command.mayBeUnfinished ||= kills.get(entry.terminalId)?.some(isInTime);
@@ -78,19 +76,6 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[
     return [{ session, entry, onWire: false, spellings, doubt }];
   });
   return [...byEditor, ...[...byEditor, ...reported].flatMap(linesInVariablesOf), ...reported, ...lone];
-}
-
-/** The frames that created a terminal whose output was fetched and was empty. A terminal's id may be used again. */
-function silentTerminals({ exchanges }: RunModel): Set<number | undefined> {
-  const created = new Map<string, number>();
-  const silent = new Set<number | undefined>();
-  for (const { connection, session, method, params, result, frame } of exchanges) {
-    const keyOf = (id: unknown): string => JSON.stringify([connection, session, id]);
-    if (method === 'terminal/create') created.set(keyOf(asObject(result).terminalId), frame);
-    if (method === 'terminal/output' && asObject(result).output === '')
-      silent.add(created.get(keyOf(params.terminalId)));
-  }
-  return silent;
 }
 
 function variablesIn(environment: unknown): [name: string, value: string][] {
@@ -132,8 +117,8 @@ function replacedLinesOf({ session, report: entry, unsent }: BuiltInCall): Recor
 
 function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): RecordedLine {
   const { by, argv, command, cwd, exitCode, signal, output, truncated } = entry;
-  // An empty output may be one that was never fetched.
-  const isWhole = !truncated && (exitCode ?? signal) !== null && output !== '';
+  // An agent's own terminal has no field to say that it was cut, and may never be sent its output.
+  const mayBeCut = (exitCode ?? signal) === null || output === '';
   return {
     session,
     entry,
@@ -141,8 +126,7 @@ function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | unde
     spellings: [{ line: argv ?? command, source: command === '' ? 'title' : 'typed', folder: cwd ?? undefined }],
     exitCode: exitCode ?? undefined,
     mayBeUnfinished: exitCode === null || signal !== null,
-    // An agent's own terminal has no field to say that it was cut.
-    output: by === 'agent' ? outputFrom(output, !isWhole) : { text: output, isWhole },
+    output: by === 'agent' ? outputFrom(output, mayBeCut) : { text: output, isWhole: !truncated },
     doubt,
   };
 }

@@ -21,8 +21,8 @@ export function terminalOutputOf(reported: ReportedCall): string | undefined {
     (one): one is TerminalEntry => one.kind === 'terminal' && !one.error,
   );
   const isKnown = (one: TerminalEntry): boolean => reported.requests.includes(one) && !one.truncated;
-  const output = terminals.map((one) => one.output).join('\n');
-  return terminals.every(isKnown) && output.trim() !== '' ? withoutColours(output) : undefined;
+  if (terminals.length === 0 || !terminals.every(isKnown)) return undefined;
+  return withoutColours(terminals.map((one) => one.output).join('\n'));
 }
 
 /** What a report gives as its command's output, if that is neither the terminal's, nor a part or a reshaping of it. */
@@ -56,8 +56,9 @@ export function otherOutput(reported: ReportedCall): string | undefined {
       ),
     );
   if (isAccountOf(text, { content: [{ type: 'text', text: output }] }, dropRemarks)) return undefined;
-  // Beside the terminal itself, a text may only describe the call.
-  const mayDescribe = report.terminalIds.size > 0 && claims.output?.isWhole === false && claims.output.text === given;
+  // Beside the terminal itself, or in the place of an empty output, a text may only describe the call.
+  const isBeside = report.terminalIds.size > 0 && claims.output?.isWhole === false && claims.output.text === given;
+  const mayDescribe = isBeside || output.trim() === '';
   const known = new Set(tokensIn(output));
   const addsNumber = tokensIn(dropRemarks(text)).some((token) => /\d/.test(token) && !known.has(token));
   return mayDescribe && !addsNumber ? undefined : given;
