@@ -18,7 +18,7 @@ export function otherCommandOf(reported: ReportedCall, mayHaveStopped: boolean):
   const command = commandFor(reported, terminals);
   const line = command?.source === 'guess' ? '' : textOfCommand(command);
   const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
-  const isSplit = terminals.some((one) => command && line && quotesOtherwise(one, command));
+  const isSplit = terminals.some((one) => command && line && quotesOtherwise(one, command, report.session.cwd));
   if (
     isSplit ||
     repeatsSuccess(reported, line) ||
