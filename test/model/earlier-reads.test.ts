@@ -68,3 +68,13 @@ test('an input may be cut short beside a diff that has the whole text', async ()
   expect(await outcomeOf({ content: 'one\nnew\nth…' }, [write(NEW)], { content })).toBe('pass');
   expect(await outcomeOf({ content: 'one\ntwo\nth…' }, [write(NEW)], { content })).toBe('cannot-tell');
 });
+
+test.each([
+  ['writes its text', [write('new\n')], 'pass'],
+  ['writes more', [write(NEW)], 'cannot-tell'],
+  ['writes its text twice', [read(''), write('new\nnew\n')], 'cannot-tell'],
+  ['adds to what it read', [read(OLD), write(`${OLD}new\n`)], 'pass'],
+])('an edit that shows a new file, and %s', async (_what, steps, outcome) => {
+  const content = [{ type: 'diff', path, oldText: null, newText: 'new\n' }];
+  expect(await outcomeOf({}, steps, { content })).toBe(outcome);
+});

@@ -35,6 +35,7 @@ export function otherWriteOf(reported: ReportedCall): Disagreement | undefined {
       replacesOtherwise(reported, write) ||
       losesUnshownText(reported, write) ||
       keepsDeleted(reported, write) ||
+      createsOtherText(reported, write) ||
       ignoresInput(reported, write)
     )
       return { path: 'content', reported: undefined, wire: write.content };
@@ -80,6 +81,15 @@ function keepsDeleted({ claims, report }: ReportedCall, write: FileEntry): boole
   const showsText = report.shownDiffs.some(({ newText }) => plain(newText) !== '');
   const hasOnlyPath = Object.keys(asObject(report.entry.rawInput)).length <= 1;
   return claims.kind === 'delete' && hasOnlyPath && !showsText && plain(write.content) !== '';
+}
+
+/** A diff with no old text is of a new file, unless the input or a read shows that it adds to one that was there. */
+function createsOtherText(reported: ReportedCall, write: FileEntry): boolean {
+  const [diff, ...others] = shownDiffsOf(reported.report, write);
+  if (!diff || others.length > 0 || typeof diff.oldText === 'string' || typeof diff.newText !== 'string') return false;
+  const hasOnlyPath = Object.keys(wholeInputOf(reported.report)).length <= 1;
+  const wasThere = textsReadBefore(reported, write).some(Boolean) || partsReadBefore(reported, write).length > 0;
+  return hasOnlyPath && !wasThere && compareMasked(plain(write.content), plain(diff.newText)) === 'different';
 }
 
 /** Whether an input of an unknown form has texts, and a write has new words but no line of those texts. */
