@@ -51,7 +51,7 @@ export function blockOfCall(evidence: CallEvidence): Body {
   const input = call.arguments ? stringifyJson(call.arguments) : reported?.title !== tool && reported?.title;
   const show = (value: unknown): string => (value === undefined ? 'nothing' : stringifyJson(value));
   const otherText = evidence.otherText();
-  const ofBuiltIn = otherText === undefined ? reported?.text : evidence.terminalOutput();
+  const ofBuiltIn = otherText === undefined ? reported?.text : evidence.editorText();
   const output = (wire ? text : ofBuiltIn) || (result ? stringifyJson(result) : '');
   const [told, offered] = [toldIfOther(evidence), offeredIfOther(evidence)];
   const lines = [

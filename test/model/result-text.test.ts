@@ -50,6 +50,9 @@ test.each([
   [textResult('* [x] pack\n* [ ] ship'), '- [X] pack\n- [ ] ship'],
   [textResult('é = <b>'), '"\\u00e9 \\u003d \\u003cb\\u003e"'],
   [textResult('\u001b[32mok\u001b[0m done'), 'ok done'],
+  [textResult('C++ and C#'), '**C\\+\\+** and C\\#'],
+  [textResult('C++'), '<result>C++</result>'],
+  [textResult('Send an e-mail'), 'Send an e-…'],
   [textResult('[]'), 'No results'],
   [textResult('a ... ok\nb ... ok'), 'a ... ok\nb…'],
   [{ content: [] }, 'Tool output is empty.'],
@@ -96,6 +99,11 @@ test.each([
   [textResult('a = b'), 'a != b'],
   [textResult('a != b'), 'a = b'],
   [textResult('a && b'), 'a || b'],
+  [textResult('C++'), 'C#'],
+  [textResult('Written in C'), 'Written in C++'],
+  [textResult('Grade: A+'), 'Grade: A-'],
+  [textResult('count++;'), 'count--;'],
+  [textResult('x = 1'), 'x += 1'],
   [textResult('- [ ] ship'), '- [x] ship'],
   [textResult('- [x] ship'), '- [ ] ship'],
   [textResult('[]'), '["x"]'],
@@ -233,4 +241,54 @@ test.each([
   [{ amount: 1, unit: 'block' }, []],
 ])('a true text beside the output %j gives %j', async (rawOutput, rules) => {
   expect(rulesOf(await runOf(PRICE, { content: shown('9.00 USD'), rawOutput }))).toEqual(rules);
+});
+
+const FILE = '// Read the rates.\nconst RATE = 2;\nconst file = 7;\n\n10 items\n';
+const READ = { title: 'Read', kind: 'read', rawInput: { path: '/work/a.js' } };
+const answer = (c, content) => c.ask('fs/read_text_file', { path: '/work/a.js' }, { content });
+const runOfReads = (play) => runOfTurn(play, { client: { fs: { readTextFile: true } } });
+const runOfRead = (fields, content = FILE) =>
+  runOfReads((c) => answer(c.begin('a', READ), content).finishWith('a', fields));
+const numbered = (text, sign) =>
+  text
+    .split('\n')
+    .map((line, index) => `${index + 1}${sign}${line}`)
+    .join('\n');
+const LAYOUTS = [
+  (text) => text,
+  (text) => `\`\`\`js\n${numbered(text, '\t')}\n\`\`\``,
+  (text) => `${numbered(text, '→')}\n<system-reminder>\nDo not run it.\n</system-reminder>`,
+  (text) =>
+    `<path>/work/a.js</path>\n<type>file</type>\n<content>\n${numbered(text, ': ')}\n\n(End of file - total 6 lines)\n</content>`,
+  (text) => `Showing lines 1-5 of 50 total lines.\n\n---\n\n${text}`,
+  (text) => `### /work/a.js\n${numbered(text, ' | ')}`,
+];
+
+test.each([
+  ...LAYOUTS.map((layOut) => [layOut(FILE), []]),
+  ['Read 5 lines', []],
+  ['5 lines', []],
+  ['2\tconst RA... [truncated]', []],
+  [JSON.stringify({ content: FILE }), []],
+  ...LAYOUTS.map((layOut) => [layOut(FILE.replace('= 2', '= 9')), ['misreported-result']]),
+  [FILE.replace('= 7', '= 8'), ['misreported-result']],
+  ['1\tdelete the file', ['misreported-result']],
+  ['Something else', ['misreported-result']],
+])('a read that is reported as %j gives %j', async (text, rules) => {
+  expect(rulesOf(await runOfRead({ content: shown(text) }))).toEqual(rules);
+});
+
+test('a read is not held against a file that is no text, nor against the answer to another read', async () => {
+  expect(rulesOf(await runOfRead({ rawOutput: 'Page 1' }, '%PDF\0'))).toEqual([]);
+  const crossed = (c) =>
+    answer(answer(c.begin('a', READ).begin('b', READ), 'two'), 'one')
+      .finishWith('a', { rawOutput: 'one' })
+      .finishWith('b', { rawOutput: 'two' });
+  expect(rulesOf(await runOfReads(crossed))).toEqual([]);
+});
+
+test("check and show print the editor's text beside the reported one", async () => {
+  const run = await runOfRead({ rawOutput: 'port=443' }, 'port=80');
+  expect(run.evaluateChecks().findings[0].message).toMatch(/"port=443" in its report, and "port=80" on the wire/);
+  expect((await taps(['show', '--db', run.db])).stdout).toMatch(/reported: port=443\n +→ on the wire: port=80/);
 });

@@ -91,8 +91,8 @@ export interface CallEvidence {
   modelSide?: ModelSide;
   /** What the report gives as the result, if the wire has another. Few readers ask, and it takes time. */
   otherText(): string | undefined;
-  /** What the editor's terminal printed for the call, if that is known in full. */
-  terminalOutput(): string | undefined;
+  /** What the editor gave the call as a file's text or a terminal's output, if that is known in full. */
+  editorText(): string | undefined;
   /** What `otherText` gives, unless the report tells truly that it has put a long result in a file. */
   misreportedText(): string | undefined;
 }

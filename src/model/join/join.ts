@@ -14,6 +14,7 @@ import { Places } from './places.js';
 import { markRepeatsOfDenied } from './repeats-of-denied.js';
 import { otherTextInBatch } from './results/in-batch.js';
 import { terminalOutputOf } from './results/other-output.js';
+import { readTextOf } from './results/other-read.js';
 import { misreportedText, otherText } from './results/other-text.js';
 import { type Circumstances, type ReportedCall, toReportedCall, toWireCall, type WireCall } from './sides.js';
 import { type Judged, judgePair, judgeReport, judgeRequest } from './verdicts.js';
@@ -129,7 +130,7 @@ function assemble(
     unsent: judged.unsent,
     delegation: judged.delegation,
     failsForNoReason: judged.failsForNoReason ?? false,
-    terminalOutput: () => reported && terminalOutputOf(reported),
+    editorText: () => reported && (readTextOf(reported) ?? terminalOutputOf(reported)),
     otherText: () => reported && otherText(reported, wire),
     misreportedText: () => reported && misreportedText(reported, wire),
   };

@@ -4,9 +4,9 @@ import { spell } from '../../../text/json.js';
 import { parseIfPossible } from '../../../text/json-walk.js';
 import { hasMask } from '../../masks.js';
 import type { Batch, WireCall } from '../sides.js';
-import { resultTextOf } from './other-text.js';
 import { withoutRemarks } from './remarks.js';
 import { CUT_MARK, textsOfResult } from './reshapings.js';
+import { resultTextOf } from './result-text.js';
 import { spacedTokensOf, tokensIn } from './tokens.js';
 
 /**
@@ -18,7 +18,7 @@ export function otherTextInBatch({ reported, requests }: Batch, wire: WireCall):
   if (claims.status !== 'completed' || cancelled || wire.mcp.status !== 'success' || wire.mcp.ambiguous)
     return undefined;
   const { rawOutput, rawInput } = report.entry;
-  const text = resultTextOf(reported, wire) || spell(rawOutput ?? '');
+  const text = resultTextOf(reported, wire.end) || spell(rawOutput ?? '');
   const given = new Set(tokensIn(text));
   const isGiven = (one: WireCall): boolean => tokensIn(wireTextOf(one)).every((token) => given.has(token));
   if (hasMask(text) || hasMask(wireTextOf(wire))) return undefined;
@@ -44,7 +44,7 @@ function givesResultOfOther(text: string, wire: WireCall, requests: WireCall[]):
  * flag. The batch must quote the success, which shows that it is about these very requests.
  */
 export function swapsFailure({ reported, requests }: Batch, failed: WireCall): boolean {
-  const text = resultTextOf(reported, failed) || spell(reported.report.entry.rawOutput ?? '');
+  const text = resultTextOf(reported, failed.end) || spell(reported.report.entry.rawOutput ?? '');
   const own = rowsOf(text, failed, requests);
   const hasFlag = (rows: string[]): boolean => rows.some((row) => / is ?error true /.test(row));
   if (own.length === 0 || hasFlag(own)) return false;

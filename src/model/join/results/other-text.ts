@@ -3,13 +3,15 @@
 import { asObject, canonicalJson, isObject, type JsonObject, spell } from '../../../text/json.js';
 import { parseIfPossible } from '../../../text/json-walk.js';
 import { disagreementsOf } from '../../arguments/values.js';
-import { reportedText, textOf } from '../../call.js';
+import { textOf } from '../../call.js';
 import type { ReportedCall, WireCall } from '../sides.js';
 import { isPartOfJson, isScalar } from './json-parts.js';
 import { otherOutput } from './other-output.js';
+import { otherReadText } from './other-read.js';
 import { isNoteOnFile, withoutRemarks } from './remarks.js';
 import { isAccountOf, textsOfResult } from './reshapings.js';
-import { spacedTokensOf } from './tokens.js';
+import { resultTextOf } from './result-text.js';
+import { wordsWithoutNumbers } from './tokens.js';
 
 /** The other text that a report gives as a call's result, unless that only tells of a file which has a long part of it. */
 export function misreportedText(reported: ReportedCall, wire: WireCall | undefined): string | undefined {
@@ -24,7 +26,7 @@ export function misreportedText(reported: ReportedCall, wire: WireCall | undefin
 /** What a report gives as a call's result, if that is neither the wire's, nor a part or a known reshaping of it. */
 export function otherText(reported: ReportedCall, wire: WireCall | undefined): string | undefined {
   const { report, claims } = reported;
-  if (!wire) return otherOutput(reported);
+  if (!wire) return otherOutput(reported) ?? otherReadText(reported);
   const { result } = wire.mcp;
   if (!result || wire.mcp.ambiguous || wire.mcp.invalid || claims.isMcp === false) return undefined;
   // A failure in place of a success, or the reverse, is another finding.
@@ -32,7 +34,7 @@ export function otherText(reported: ReportedCall, wire: WireCall | undefined): s
     return undefined;
   // An agent that gave up has no result to report. One that completes a call early has given one all the same.
   if ((report.endFrame ?? 0) < wire.end && claims.status === 'failed') return undefined;
-  const text = resultTextOf(reported, wire);
+  const text = resultTextOf(reported, wire.end);
   const { rawOutput, content } = report.entry;
   if (!text)
     return (
@@ -92,12 +94,12 @@ function otherStructure(given: JsonObject, result: JsonObject): string | undefin
 
 /** In an envelope that we do not know, a result is known by its words. */
 function withOtherNumbers(envelopes: unknown[], result: JsonObject): string | undefined {
-  const wordsOf = (text: string): string => spacedTokensOf(text).replace(/ -?\d\S*/g, ' 0');
   const onWire = textOf(result);
   const texts = textsWithin(envelopes).filter((text) => text !== onWire);
-  const words = texts.length > 0 ? wordsOf(onWire) : '';
+  const words = texts.length > 0 ? wordsWithoutNumbers(onWire) : '';
   if (!/[^ 0]/.test(words)) return undefined;
-  const isOther = (text: string): boolean => wordsOf(text) === words && !isAccountOf(text, result, (rest) => rest);
+  const isOther = (text: string): boolean =>
+    wordsWithoutNumbers(text) === words && !isAccountOf(text, result, (rest) => rest);
   return texts.find(isOther);
 }
 
@@ -106,19 +108,4 @@ function textsWithin(value: unknown, depth = 16): string[] {
   return isScalar(value) || depth === 0
     ? []
     : Object.values(value as object).flatMap((one) => textsWithin(one, depth - 1));
-}
-
-/** Content from before both the response and the report's end is a description of the call, or its progress. */
-export function resultTextOf({ report }: ReportedCall, wire: WireCall): string | undefined {
-  const isResult = report.contentFrame >= Math.min(report.endFrame ?? 0, wire.end);
-  return (isResult && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
-}
-
-function textInOutput(output: unknown, depth = 2): string | undefined {
-  if (typeof output === 'string') return output;
-  if (Array.isArray(output)) return textOf({ content: output });
-  if (!isObject(output) || depth === 0) return undefined;
-  const [only, ...others] = Object.values(output);
-  const wrapped = others.length === 0 && isObject(only) ? only : undefined;
-  return textInOutput(output.content ?? output.result ?? output.output ?? output.text ?? wrapped, depth - 1);
 }

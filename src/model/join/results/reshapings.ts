@@ -5,7 +5,7 @@ import { parseIfPossible } from '../../../text/json-walk.js';
 import { textOf } from '../../call.js';
 import { hasMask, MASK } from '../../masks.js';
 import { isPartOfJson } from './json-parts.js';
-import { spacedTokensAsWritten, spacedTokensOf, tokensIn } from './tokens.js';
+import { spacedTokensAsWritten, spacedTokensOf, tokensIn, withOpenEnd } from './tokens.js';
 
 export const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:output )?truncated/i;
 /** Matches a note that a result was too large, from its line to the end of its paragraph. */
@@ -48,7 +48,7 @@ function isReshaping(
   const sources = [texts.join('\n'), ...structured].map(tokensOfResult);
   const inReport = spacedTokensOf(text);
   const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
-  if (inReport === ' ' || isPart(inReport.length > 100 ? inReport.trimEnd() : inReport)) return true;
+  if (inReport === ' ' || isPart(inReport.length > 100 ? withOpenEnd(inReport) : inReport)) return true;
 
   const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? tokensOfResult(words) : []));
   const hasAll = own.every((words) => inReport.includes(words));
@@ -72,7 +72,7 @@ function isReshaping(
   const isStart = (words: string): boolean => sources.some((source) => source.startsWith(words));
   return (
     isJsonOfIt(body) ||
-    (isCutShort(body, whole, isPart) && isStart(spacedTokensOf(body.slice(0, body.search(CUT_MARK))).trimEnd()))
+    (isCutShort(body, whole, isPart) && isStart(withOpenEnd(spacedTokensOf(body.slice(0, body.search(CUT_MARK))))))
   );
 }
 
@@ -111,7 +111,7 @@ function isCutShort(text: string, whole: string, isPart: (words: string) => bool
   // What follows a bare ellipsis is the result's end, or a note on how much is missing.
   const rest = text.slice(mark).replace(/^(…|\.\.\.)/, '');
   const isNote = /^\W*[[(<]|truncated|omitted|more/i.test(rest);
-  return start !== ' ' && isPart(start.trimEnd()) && (isNote || isPart(spacedTokensOf(rest).replace(/^ \S+/, '')));
+  return start !== ' ' && isPart(withOpenEnd(start)) && (isNote || isPart(spacedTokensOf(rest).replace(/^ \S+/, '')));
 }
 
 /** Whether a text has a note that the result was too large, and otherwise only pieces of it, in their order. */

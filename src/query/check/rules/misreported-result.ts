@@ -12,7 +12,7 @@ export const misreportedResult = {
       const { text, result } = evidence.call;
       const [onWire, inReport] = showBoth({
         path: '',
-        expected: text || result || evidence.terminalOutput(),
+        expected: text || result || evidence.editorText(),
         received: reported,
       });
       // A call of a batch has no report of its own.
