@@ -7,7 +7,7 @@ import { type Ran, withoutQuotes } from './command-lines.js';
 
 const QUOTED = /\\[^\r\n]|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
 const WORD = new RegExp(`(?:${QUOTED.source}|[^\\s;&|()])+`, 'gs');
-const HERE_DOCUMENT = /(?<!<)<<-? ?['"\\]?([a-z_]\w{0,50})\b[^\n]{0,200}\n.*?(?:(?<=\n\t*)\1(?!\S)|$)/is;
+const HERE_DOCUMENT = /(?<!<)<<-? ?['"\\]?([a-z_]\w{0,50})\b[^\n]{0,200}(?=\n).*?(?:\n\t*\1(?!\S)|$)/is;
 const LITERAL = new RegExp(`${HERE_DOCUMENT.source}|${QUOTED.source}`, 'gis');
 const SPECIAL = /[ \t\r\n;&|<>*?$`'"\\~#[{]/g;
 const SPLITS_WORD = /[\s;&|<>]/;
