@@ -46,6 +46,8 @@ export function hasRequestsWithin(inner: Tapped, outer: Tapped, isTimed = (_reco
   );
   // The taps of a live run are not read at one instant.
   if (inside.length === 0 || (inside.length > outside.length && !outer.connection.live)) return false;
+  // In a log with no times, or with coarse ones, a later launch seems to lie within the one that it followed.
+  if ((outer.connection.endedAt ?? Number.POSITIVE_INFINITY) <= (inside[0]?.startedAt ?? 0)) return false;
   return inside.every((record, index) => {
     const twin = outside[index];
     return twin ? (!isTimed(record) || isAround(twin, record)) && isEqual(twin, record) : index > 0;

@@ -12,6 +12,7 @@ export function readUsage(value: unknown): Tokens | null {
   const thought = countOf(usage.thoughtTokens) ?? 0;
   // Qwen Code gives 0 for a total that it does not know.
   const total = countOf(usage.totalTokens) || undefined;
+  const hasUnreadableTotal = countOf(usage.totalTokens ?? 0) === undefined;
 
   // Agents differ on whether `inputTokens` includes the cached ones, and `outputTokens` the thoughts. The total shows it.
   const cached = cachedRead + cachedWrite;
@@ -27,7 +28,9 @@ export function readUsage(value: unknown): Tokens | null {
     total: Math.max(total ?? 0, input + output + (thought > output ? thought : 0)),
     cachedRead,
     cachedWrite,
-    mayBePartial: total === undefined && (input < given + cached || thought > 0 || (input > 0 && output === 0)),
+    mayBePartial:
+      hasUnreadableTotal ||
+      (total === undefined && (input < given + cached || thought > 0 || (input > 0 && output === 0))),
     mayBeCumulative: false,
   };
 }

@@ -108,6 +108,16 @@ export function namesNoTool({ unsent, report }: CallEvidence): boolean {
   return isMcp !== false && (role ?? programmaticName) === undefined && namings.length === 0 && isNoName;
 }
 
+/** Whether both ends of a call are whole seconds, and a limit is so near its duration that the rest would matter. */
+function mayBeRounded(
+  startedAt: number | undefined,
+  durationMs: number | null,
+  limits: (number | undefined)[],
+): boolean {
+  if (startedAt === undefined || durationMs === null || startedAt % 1000 !== 0 || durationMs % 1000 !== 0) return false;
+  return limits.some((limit) => limit && Math.abs(limit - durationMs) < 1000);
+}
+
 function matchValues(fit: Fit, evidence: CallEvidence, account: Account, filter: CallFilter, masks?: MaskReader): void {
   const { status, result, resultInclude, error, errorInclude, text, textInclude, minDurationMs, maxDurationMs } =
     filter;
@@ -140,11 +150,14 @@ function matchValues(fit: Fit, evidence: CallEvidence, account: Account, filter:
   const isReported = account !== onWire && account.status !== 'denied';
   // The wait for permission can only have made it seem longer.
   const seemsLong = (account.durationMs ?? 0) >= (minDurationMs || (maxDurationMs ?? Number.POSITIVE_INFINITY));
+  const startedAt = account === onWire ? evidence.wire?.startedAt : report?.at;
   if (account.durationMs === undefined) fit.doubt('its log has no times');
   else if (isReported && reportEnd === report?.frame) fit.doubt('it was reported only once it had ended');
   else if (isReported && permissions.length > 0 && seemsLong) fit.doubt('its time includes the wait for permission');
   else if (account.durationMs === null && account.status === 'pending') fit.doubt('it has not ended');
   else if (account.durationMs === null && account.status !== 'denied') fit.doubt('it was cut off with no answer');
+  else if (mayBeRounded(startedAt, account.durationMs, [minDurationMs, maxDurationMs]))
+    fit.doubt('its log has only whole seconds');
   else fit.compare('durationMs', { $atLeast: minDurationMs, $atMost: maxDurationMs }, account.durationMs);
 }
 

@@ -94,7 +94,15 @@ function pinned(value: unknown, limit: number, varies: Varies = variesByKey): ob
 }
 
 export function snapshotOfCall(call: Call): CallExpectation {
-  return expectationOfCall(call, { text: MAX_PINNED, arguments: MAX_PINNED });
+  const fields = expectationOfCall(call, { text: MAX_PINNED, arguments: MAX_PINNED });
+  const result = asObject(call.result);
+  // The text joins the blocks by line breaks, so it does not show where each ends, or whether an empty one is there.
+  const hidesBlocks = fields.text !== undefined && (call.text === '' || call.text?.includes('\n'));
+  if (!hidesBlocks || !Array.isArray(result.content) || keysBesideText(result).includes('content')) return fields;
+  const content = result.content.map((block, index, { length }) =>
+    index < length - 1 ? { text: steady(asObject(block).text) } : { type: 'text' },
+  );
+  return { ...fields, resultInclude: { content } };
 }
 
 export function hasUnpinnedValue({ arguments: given, text, result, error }: Call): boolean {

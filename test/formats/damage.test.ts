@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { LOGS, load, START, sampleOf } from './logs.js';
+import { request, response } from '../support/recordings.js';
+import { back, LOGS, load, mcpSteps, out, START, sampleOf } from './logs.js';
 
 const STAMP = new Date(START + 5000).toISOString();
 const NEXT_LAUNCH = LOGS['claude-desktop'].write(LOGS['claude-desktop'].steps(), START + 9000);
@@ -54,4 +55,63 @@ test.each(['jetbrains', 'vscode'])('%s: a line that is cut within its prefix is 
       expect(await lossesWith(part), part).toEqual([expect.stringMatching(/^line \d+ of the log is damaged/)]);
   for (const other of ['42', '{"a":1}', `${line.slice(0, 24)}[12] INFO - AcpSession - Started`])
     expect(await lossesWith(other), other).toEqual([]);
+});
+
+test.each([
+  ['jetbrains', ['2', '2026', '1}}}']],
+  ['vscode', ['20', '}}']],
+  ['mcpsnoop', ['{', '{"', '}', ']}}']],
+  ['mcp-cassette', ['{', '}']],
+  ['jsonrpc', ['{', '}}}']],
+])('%s: a line that is cut down to a few characters is a loss', async (format, remains) => {
+  for (const rest of remains)
+    expect((await load(`${sampleOf(format)}${rest}\n`)).result.losses, rest).toEqual([
+      expect.stringMatching(/damaged/),
+    ]);
+});
+
+const info = { name: 'notes', version: '1' };
+const greeting = { protocolVersion: '2025-11-25', capabilities: { tools: {} } };
+const WHOLE = [
+  out(request(0, 'initialize', { ...greeting, capabilities: {}, clientInfo: info })),
+  back(response(0, { ...greeting, serverInfo: info })),
+  ...mcpSteps().slice(2),
+];
+
+test.each([
+  ['vscode', '2026-03-05 14:29:40.000 [info] Connection state: Error Process exited with code 1', 'fail'],
+  ['vscode', '2026-03-05 14:29:40.000 [info] Verbindungsstatus: Fehler Process exited with code 1', 'fail'],
+  ['vscode', '2026-03-05 14:29:40.000 [info] Connection state: Error Process exited with code null', 'cannot-tell'],
+  [
+    'claude-desktop',
+    `${STAMP} [notes] [info] Server transport closed unexpectedly, this is likely due to`,
+    'cannot-tell',
+  ],
+])('%s: a server that dies with a call open does not pass: %s', async (format, ending, outcome) => {
+  const checked = async (steps) => (await load(`${LOGS[format].write(steps)}${ending}\n`)).run.evaluateChecks().outcome;
+  expect([await checked(WHOLE.slice(0, -1)), await checked(WHOLE)]).toEqual([outcome, 'pass']);
+});
+
+const logWith = (prefixOf, steps = WHOLE) =>
+  load(steps.map(([, line], index) => `${prefixOf(index)} ${line}\n`).join(''));
+
+test.each(['', '2026-03-05 14:29:35'])(
+  'two equal launches at the time %j are not one behind two taps',
+  async (time) => {
+    expect((await logWith(() => time, [...WHOLE, ...WHOLE])).run.calls()).toHaveLength(2);
+  },
+);
+
+test.each([
+  ['has whole seconds', () => '2026-03-05 14:29:35', ['cannot-tell', 'pass']],
+  ['lacks the time of the answer', (index) => (index < 4 ? STAMP : ''), ['cannot-tell', 'cannot-tell']],
+  [
+    'has a clock that was set back',
+    (index) => (index < 3 ? STAMP : `2026-03-05T13:00:0${index}.1Z`),
+    ['cannot-tell', 'cannot-tell'],
+  ],
+  ['has milliseconds', () => STAMP, ['pass', 'pass']],
+])('a limit on a duration, in a log that %s', async (_, prefixOf, outcomes) => {
+  const { run } = await logWith(prefixOf);
+  expect([100, 2000].map((maxDurationMs) => run.evaluateToolCall('find', { maxDurationMs }).outcome)).toEqual(outcomes);
 });

@@ -200,3 +200,8 @@ describe('a figure of zero', () => {
     expect(outcomesOf(await conversation.run(), { maxCost: 1 })).toEqual([outcome]);
   });
 });
+
+test('a total that is no number meets no budget', async () => {
+  const ending = { usage: { inputTokens: 9, outputTokens: 1, totalTokens: '901' } };
+  expect(budgets(await new Conversation().turn(undefined, ending).run(), 100)).toEqual(['cannot-tell']);
+});

@@ -293,3 +293,19 @@ test("a policy on a near miss of a run's server is not set apart", async () => {
   });
   expect(outcomeOn('billing').outcome).toBe('not-applicable');
 });
+
+test('a negative exit code is a failure in many runs, as it is in one', async () => {
+  const command = { title: 'Bash', kind: 'execute', rawInput: { command: 'npm test' } };
+  const run = await named('a', (c) => c.begin('t', command).finishWith('t', { rawOutput: { exitCode: -1 } })).run();
+  const conditions = [
+    { exitCode: { $atLeast: 1 } },
+    { exitCode: { $atMost: 0 } },
+    { exitCode: { $atLeast: 1 }, never: true },
+  ];
+  const expectations = conditions.map((one) => ({ terminal: 'npm test', evidence: 'any', ...one }));
+  const runs = openRuns({ db: run.db });
+  // The second time, the outcomes are the kept ones.
+  for (const results of [run.evaluate(expectations), ...[1, 2].map(() => runs.evaluate(expectations).results)])
+    expect(results.map(({ outcome }) => outcome)).toEqual(['pass', 'fail', 'fail']);
+  expect(runs.calls({ status: 'error', exitCode: { $atLeast: 1 } })).toHaveLength(1);
+});

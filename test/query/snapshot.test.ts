@@ -324,3 +324,16 @@ test('a run whose clock was set back gives no snapshot, and no certain differenc
   expect(() => snapshot(run)).toThrow(/Cannot tell .* the clock was set back/);
   expect(diffRuns(diffSideOf(run), diffSideOf(await runOfTurn(value(2)))).outcome).toBe('cannot-tell');
 });
+
+test('a snapshot pins at which line breaks a text is split into blocks', async () => {
+  const splits = [['a\nb\nc'], ['a', 'b\nc'], ['a\nb', 'c'], [''], []];
+  const runs = await Promise.all(
+    splits.map((texts) => runOfTurn(answered('', { content: texts.map((text) => ({ type: 'text', text })) }))),
+  );
+  for (const pinned of runs) {
+    const { expectations } = snapshot(pinned);
+    expect(runs.map((run) => outcomesOf(run, ...expectations).includes('fail'))).toEqual(
+      runs.map((run) => run !== pinned),
+    );
+  }
+});

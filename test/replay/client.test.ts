@@ -482,3 +482,35 @@ test.each([
   const file = serverFile((server) => server.client(request(1, method)).peer(response(1, recorded)));
   expect((await play(file, liveSide(`() => (${JSON.stringify(live)})`))).said).toContain(`response to ${method}`);
 });
+
+test('a server that crashes after its last answer is not known to be the same', async () => {
+  const file = serverFile((server) => server.call(1, 'book').end({ exitCode: 0 }));
+  const ending = (code) =>
+    liveSide(`({ params }) => params?.name && ((process.exitCode = ${code}), ${JSON.stringify(textResult('ok'))})`);
+  expect((await play(file, ending(1))).diff.doubts).toEqual([
+    'the live server exited with 1, and the recorded one with 0',
+  ]);
+  expect((await play(file, ending(0))).outcome).toBe('pass');
+});
+
+test('a prompt that the recorded agent never answered is not known to be the same', async () => {
+  const recording = new Script();
+  recording.agent().client(prompt(1, 's'));
+  const refusing = liveSide(
+    `({ method }) => (method === 'session/new' ? { sessionId: 'a' } : { stopReason: 'refusal' })`,
+  );
+  expect((await play(fileOf(recording.text()), refusing)).outcome).toBe('cannot-tell');
+});
+
+test('an agent that asks for permission, and goes ahead before the answer, differs', async () => {
+  const modelOf = async (act) => diffSideOf(await runOfTurn((c) => act(c.begin('a', { title: 'Bash' })))).model;
+  const waiting = await modelOf((c) => c.permit('a', 'yes').finish('a'));
+  const hasty = await modelOf((c) => {
+    c.acp.peer(
+      request(1, 'session/request_permission', { sessionId: 's', toolCall: { toolCallId: 'a' }, options: OPTIONS }),
+    );
+    c.finish('a').acp.client(response(1, selected('yes')));
+  });
+  const plan = { baseline: waiting, withCommonFolders: (json) => json };
+  expect([waiting, hasty].map((live) => latePermissions(plan, live).length)).toEqual([0, 1]);
+});

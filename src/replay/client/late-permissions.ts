@@ -5,7 +5,7 @@ import { excerpt } from '../../text/text.js';
 import { PERMISSION } from './answers.js';
 import type { Plan } from './plan.js';
 
-/** Names the live calls that did not ask for permission before they went ahead, though the same recorded call did. */
+/** Names the live calls that did not wait for permission before they went ahead, though the same recorded call did. */
 export function latePermissions(plan: Pick<Plan, 'baseline' | 'withCommonFolders'>, live: RunModel): string[] {
   const countIn = ({ exchanges }: RunModel): number => exchanges.filter(({ method }) => method === PERMISSION).length;
   // The conversation has told of a request that is gone or new.
@@ -22,9 +22,11 @@ export function latePermissions(plan: Pick<Plan, 'baseline' | 'withCommonFolders
 function askedFirst({ permissions: [asked], wire, unsent, report, reportEnd }: CallEvidence): boolean {
   const writes = (unsent?.requests ?? []).filter((entry) => entry.kind === 'file' && entry.action === 'write');
   const signs = [
-    wire?.frames[0],
     report?.status === 'completed' ? reportEnd : undefined,
     ...[...writes, ...(unsent?.terminals ?? [])].map(({ frame }) => frame),
   ];
-  return asked !== undefined && !signs.some((frame) => frame !== undefined && frame < asked.frame);
+  if (!asked) return false;
+  // A server's tap has its own clock, so its request may seem to come just before the answer that allowed it.
+  if ((wire?.frames[0] ?? asked.frame) < asked.frame) return false;
+  return !signs.some((frame) => frame !== undefined && frame < (asked.endFrame ?? asked.frame));
 }

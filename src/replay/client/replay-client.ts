@@ -1,3 +1,4 @@
+import { hasCrashed } from '../../model/endings.js';
 import { sizeOf } from '../../os/paths.js';
 import { lacksProgram, Supervised } from '../../os/supervised.js';
 import { within } from '../../os/waits.js';
@@ -12,7 +13,7 @@ import { TapsError } from '../../text/errors.js';
 import { asObject, isObject, type JsonObject } from '../../text/json.js';
 import { commandLine, excerpt } from '../../text/text.js';
 import { Peer } from '../peer.js';
-import type { Recorded, RecordedRequest } from '../recorded.js';
+import type { RecordedRequest } from '../recorded.js';
 import { describe, ONLY_ASKS } from '../server/matching.js';
 import { BrokenOff, Conversation, type TurnEnds } from './conversation.js';
 import { latePermissions } from './late-permissions.js';
@@ -44,7 +45,7 @@ export interface Deviation {
 
 interface Comparison {
   deviations: Deviation[];
-  /** What a mask kept from being compared. */
+  /** What could not be compared, such as a masked value. */
   doubts: string[];
 }
 
@@ -65,7 +66,7 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
   let kept = false;
   try {
     const parts: Comparison[] = [];
-    for (const { messages } of plan.connections) parts.push(...(await playConnection(plan, messages, tap, options)));
+    for (const one of plan.connections) parts.push(...(await playConnection(plan, one, tap, options)));
     const live = diffSideOf(tap.run());
     parts.push(...latePermissions(plan, live.model).map(told));
     const deviations = parts.flatMap((part) => part.deviations);
@@ -95,7 +96,7 @@ export function requireUnused(db: string | undefined, name: string): void {
 
 async function playConnection(
   plan: Plan,
-  messages: Recorded[],
+  { connection, messages }: Plan['connections'][number],
   tap: Tap,
   options: ClientReplayOptions,
 ): Promise<Comparison[]> {
@@ -125,7 +126,10 @@ async function playConnection(
   const noun = peerOf(plan.party.protocol);
   const mayBeServer = noun === 'agent' && conversation.responses.size === 0 && plan.baseline.servers.length > 0;
   const hint = mayBeServer ? '\n  If the command is a server, name the recorded one with --server.' : '';
+  // The process may have crashed after its last answer, or only have minded how it was stopped.
+  const endedWorse = connection.exitCode === 0 && ending?.exitCode && hasCrashed({ ...connection, ...ending });
   return [
+    ...(endedWorse ? [doubted(`the live ${noun} exited with ${ending.exitCode}, and the recorded one with 0`)] : []),
     ...[...conversation.responses].map(([request, response]) => compared(plan, request, response, ignored)),
     ...conversation.turnEnds().map(comparedTurnEnds),
     ...conversation.surprises.map((request) =>
@@ -142,13 +146,20 @@ function told(message: string): Comparison {
   return { deviations: [{ message, differences: [] }], doubts: [] };
 }
 
+function doubted(doubt: string): Comparison {
+  return { deviations: [], doubts: [doubt] };
+}
+
 function compared({ party }: Plan, request: RecordedRequest, live: Response, ignored: Ignored): Comparison {
   const recorded = request.response;
   const name = party.protocol === 'acp' ? excerpt(request.method) : describe(request);
   const subject = `response to ${name} (frame ${request.frame.number})`;
   if (!recorded) {
-    // The comparison of runs has the calls and turns, and a client may well leave while it waits for a list.
-    const isOpen = party.protocol === 'mcp' && request.method !== 'tools/call' && !ONLY_ASKS.test(request.method);
+    // The comparison of runs has the calls, and a client may well leave while it waits for a list or a setting.
+    const isOpen =
+      party.protocol === 'mcp'
+        ? request.method !== 'tools/call' && !ONLY_ASKS.test(request.method)
+        : request.method === 'session/prompt' || Boolean(live.error);
     return { deviations: [], doubts: isOpen ? [`the recording has no ${subject}`] : [] };
   }
   const endingOf = (response: Response): JsonObject =>

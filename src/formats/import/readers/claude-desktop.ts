@@ -82,6 +82,7 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
     if (payload !== undefined) addFrame(launches, at, from as Sender, payload.trim(), terminated || hasMetadata);
     else if (noise !== undefined) launches.add({ at, from: 'server', line: noise }, true);
     else if (message.startsWith('Initializing server')) launches.start(at, 'logged');
+    else if (message.startsWith('Server transport closed unexpectedly')) launches.current?.fail(at);
     else if (CLOSED.test(message)) launches.current?.close(at);
     else if (TORN.test(message) || 'Message from'.startsWith(rest) || MARKER.test(message))
       log.lose(terminated ? damageIn(number) : CUT_OFF);

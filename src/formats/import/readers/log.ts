@@ -14,6 +14,9 @@ export type LogFrame = Pick<
 
 export const START_IS_MISSING = 'the log lacks its start';
 
+/** Writers that share a log overtake each other by less than this. */
+const MAX_DISORDER_MS = 1000;
+
 export function messagesOf({ from, line }: LogFrame): Message[] {
   return readMessages(frameOfLine(line, from)).messages;
 }
@@ -74,6 +77,8 @@ export class LogConnection {
   #lastAt = Number.NEGATIVE_INFINITY;
   #endedAt = Number.NEGATIVE_INFINITY;
   #closed = false;
+  #exitCode: number | undefined;
+  #hasFailed = false;
   #loss: string | undefined;
 
   constructor(head: LineOf<'connection'>, stage: Stage) {
@@ -88,6 +93,8 @@ export class LogConnection {
     const at = Math.max(frame.at, this.#lastAt);
     const notes = frame.note ? [frame.note] : [];
     if (at > frame.at) notes.push("the log's clock stepped back; its time is that of the frame before");
+    // Until the clock has caught up, every call would seem to take no time.
+    if (at > frame.at + MAX_DISORDER_MS) this.describe({ timed: false });
     let lines = frame.line.split('\n');
     if (lines.length > 1 && frame.from !== 'stderr') {
       lines = [lines.join(' ')];
@@ -101,7 +108,7 @@ export class LogConnection {
     this.#lastAt = at;
     if (from === 'stderr') return;
     this.hasTraffic ||= messages.length > 0;
-    this.#closed = false;
+    this.#closed = this.#hasFailed = false;
     if (cut) this.lose('the log has only part of a frame');
     const asFrame = { ...frameOfLine(frame.line, from), http };
     const steps = describesHttp(asFrame)
@@ -121,9 +128,16 @@ export class LogConnection {
     this.#endedAt = at;
   }
 
+  /** The log shows that the process ended by itself, maybe with its exit code. */
+  fail(at: number, exitCode?: number): void {
+    this.close(at);
+    this.#hasFailed = true;
+    this.#exitCode ??= exitCode;
+  }
+
   /** Adds what the log reveals about the connection only after its first frames. */
   describe(
-    details: Partial<Pick<LineOf<'connection'>, 'name' | 'nameGuessed' | 'command' | 'cwd' | 'url' | 'at'>>,
+    details: Partial<Pick<LineOf<'connection'>, 'name' | 'nameGuessed' | 'command' | 'cwd' | 'url' | 'at' | 'timed'>>,
   ): void {
     Object.assign(this.#head, details);
   }
@@ -135,9 +149,17 @@ export class LogConnection {
 
   end(lossOfLog: string | undefined): void {
     const unfinished = !this.#closed && this.#awaitsMore() ? 'the log ends in the middle of an exchange' : undefined;
-    const loss = this.#loss ?? (this.hasTraffic ? undefined : this.lossIfSilent) ?? lossOfLog ?? unfinished;
+    const loss =
+      this.#loss ?? (this.hasTraffic ? undefined : this.lossIfSilent) ?? lossOfLog ?? unfinished ?? this.#unknownEnd();
     const at = Math.max(this.#head.at, this.#lastAt, this.#endedAt);
-    this.#stage.add({ type: 'end', connection: this.#head.id, at, loss });
+    this.#stage.add({ type: 'end', connection: this.#head.id, at, exitCode: this.#exitCode, loss });
+  }
+
+  /** Without an exit code, nothing else would show that the server may have crashed in a call. */
+  #unknownEnd(): string | undefined {
+    const isInCall = this.#pairing.awaited().some(({ request }) => request.method === 'tools/call');
+    const isUnknown = this.#hasFailed && this.#exitCode === undefined && isInCall;
+    return isUnknown ? 'the log does not say how the server ended, which it did with a call open' : undefined;
   }
 
   /** A subscription is never answered. From ACP v2 on, a turn outlasts the response to its prompt. */

@@ -88,7 +88,7 @@ async function readLines(input: Input, log: Log): Promise<void> {
     return true;
   }
 
-  await readTextLog(input, { log, marker: /^\s*\{"t|"dir"\s{0,200}:/, lineStart: /^\s*\{/, readLine });
+  await readTextLog(input, { log, marker: /^\s*\{"t|"dir"\s{0,200}:|^(?:\{"?|\})$/, lineStart: /^\s*\{/, readLine });
   flush();
 }
 

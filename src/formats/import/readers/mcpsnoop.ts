@@ -77,7 +77,7 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
     return true;
   }
 
-  const marker = /"(?:session_id|server_label|direction)"\s{0,200}:|^\s*\{"s/;
+  const marker = /"(?:session_id|server_label|direction)"\s{0,200}:|^\s*\{"s|^(?:\{"?|\})$/;
   await readTextLog(input, { log, marker, lineStart: /^\s*\{/, readLine });
   for (const { sequence, connection } of captures) if (sequence.loss) connection.lose(sequence.loss);
   log.finish();

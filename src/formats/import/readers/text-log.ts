@@ -37,8 +37,9 @@ export function damageIn(line: number): string {
 
 /** Whether a line is the rest of one that lost its start. JSON that is printed over several lines is indented, and ends alone. */
 function isEndOfJson(text: string): boolean {
+  const isUnbalanced = text.split('}').length > text.split('{').length;
   return (
-    /^[^\s}]/.test(text) && text.endsWith('}') && text.includes('"') && text.split('}').length > text.split('{').length
+    isUnbalanced && text.endsWith('}') && (/^\S*[}\]]\}$/.test(text) || (/^[^\s}]/.test(text) && text.includes('"')))
   );
 }
 
@@ -55,7 +56,8 @@ export function isStartOfPrefix(text: string, shapes: Iterable<string>): boolean
 /** Whether a line was cut within a frame's prefix, so that it has only the start of that, or only its end and the frame. */
 function isCutInPrefix(text: string, shapes: string[]): boolean {
   const brace = text.indexOf('{');
-  if (brace === -1) return isStartOfPrefix(text, shapes);
+  // A log that has a prefix for every line leaves no other source for the start of a year.
+  if (brace === -1) return isStartOfPrefix(text, shapes) || (shapes.length > 0 && /^2(?:0\d{0,2})?$/.test(text));
   return text.includes('"jsonrpc"') && shapes.some((shape) => shape.endsWith(shapeOf(text.slice(0, brace))));
 }
 

@@ -17,6 +17,8 @@ const PREFIXES = ['editor -> server', 'server -> editor'].map(
 const EVENT =
   /^(Starting server|Connection state:|Server command line:|Failed to parse message:|\[server stderr\]|Discovered) ?(.*)$/s;
 const FROM_HOST = /^from \S+ extension host$/;
+/** The words before this may be translated. A process that died of a signal has the code null. */
+const EXITED = /^[^[].*\bProcess exited with code (?:(-?\d{1,10})|null)$/;
 const SILENT = "the log has no frames: VS Code writes them only while the server's log level is Debug";
 
 export async function read({ input, stage, zone }: ReadingJob): Promise<void> {
@@ -35,6 +37,8 @@ export async function read({ input, stage, zone }: ReadingJob): Promise<void> {
     if (Number.isNaN(at)) return false;
     const [frame, byEditor, payload = ''] = FRAME.exec(message) ?? [];
     if (frame === undefined) {
+      const [exited, code] = EXITED.exec(message.trimEnd()) ?? [];
+      if (exited && terminated && level === 'info') launches.current?.fail(at, code ? Number(code) : undefined);
       const isKnown = readEvent(at, message.trimEnd(), terminated);
       if (!isKnown && terminated && level === 'info') translated.addInfoLine(at, message.trimEnd());
       return isKnown;

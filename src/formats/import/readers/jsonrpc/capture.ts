@@ -70,6 +70,7 @@ export class Capture {
     senders.add(entry, side);
     const frame = { at: this.#at, from, ...withOurMasks(entry.line, PLACEHOLDER), note: notes.join('; ') || undefined };
     const connection = launches.add(frame);
+    if (at === undefined) connection.describe({ timed: false });
     if (!side) connection.lose(`the log does not say who sent line ${number}, and either side may have`);
     if (rival)
       connection.lose(`lines ${rival.number} and ${number} have one id, so the log may hold several connections`);

@@ -57,7 +57,7 @@ export async function read(job: ReadingJob): Promise<void> {
   }
 
   function endBlock(terminated: boolean): void {
-    if (block && !readRecord(block.text, block.number, terminated) && MARKER.test(block.text))
+    if (block && !readRecord(block.text, block.number, terminated) && (block.text === '{' || MARKER.test(block.text)))
       lose(damageIn(block.number));
     block = undefined;
   }
