@@ -1,6 +1,6 @@
 // Reads the input of a tool that edits. Each agent has tools of its own, so only plain forms are taken for certain.
 import { asString, isObject, type JsonObject } from '../../text/json.js';
-import { asValues } from '../arguments/values.js';
+import { asValues, membersOf } from '../arguments/values.js';
 import { ARGUMENTS_KEY, envelopeOf } from './labels.js';
 
 /** Keys that leave a `content` the whole file. Any other may give it a place, as `start_line` or `search` does. */
@@ -12,6 +12,9 @@ const ACTION_KEY = /^(command|action|operation|op)$/i;
 const OLD_TEXT_KEY = /^(old_?(string|str|text)|before)$/i;
 const NEW_TEXT_KEY = /^(new_?(string|str|text)|after)$/i;
 const TEXT_KEY = /^(?!old|search|find).*(contents?|text|code(_?edit)?|body|replace(ment)?|new_?source)$/i;
+/** These keys may also hold an old text or a patch, so what they hold can only excuse a change. */
+const LOOSE_TEXT_KEY = /content|text|repl(?!y)|new|patch|diff|code|^(input|body)$/i;
+const MAX_DEPTH = 4;
 
 export interface Replacement {
   before: string;
@@ -60,11 +63,21 @@ export function possibleTextsOf(input: JsonObject): string[] {
 
 function newTextsIn(input: JsonObject): string[] {
   return Object.entries(input).flatMap(([key, value]) => {
-    const isLines =
-      /^(new_?)?lines$/i.test(key) && Array.isArray(value) && value.every((line) => typeof line === 'string');
-    if (isLines) return value.join('\n');
+    if (isListOfLines(key, value)) return value.join('\n');
     return typeof value === 'string' && (TEXT_KEY.test(key) || NEW_TEXT_KEY.test(key)) ? value : [];
   });
+}
+
+function isListOfLines(key: string, value: unknown): value is string[] {
+  return /^(new_?)?lines$/i.test(key) && Array.isArray(value) && value.every((line) => typeof line === 'string');
+}
+
+/** All texts of an input that may hold its new text, in a form that we may not know. */
+export function looseTextsIn(input: unknown, depth = MAX_DEPTH, isText = false): string[] {
+  if (typeof input === 'string') return isText ? [input] : [];
+  return (depth === 0 ? [] : membersOf(input)).flatMap(([key, member]) =>
+    looseTextsIn(member, depth - 1, isText || LOOSE_TEXT_KEY.test(key) || isListOfLines(key, member)),
+  );
 }
 
 /** Several agents give the two texts of an edit only as its input. */

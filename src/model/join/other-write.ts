@@ -138,18 +138,19 @@ function replacesOtherwise(reported: ReportedCall, write: FileEntry): boolean {
 function isMadeByReplacements(reported: ReportedCall, write: FileEntry): boolean | undefined {
   const replacements = looseReplacementsInWrite(reported, write);
   if (replacements.length === 0 || hasMask(write.content ?? '')) return undefined;
-  // Each tool has its own way to choose among several places, or to find a text that is not quite there.
-  const replaceOnlyPlace = (text: string | undefined, { before, after }: Replacement): string | undefined => {
-    const parts = before === '' ? undefined : text?.split(withLf(before));
-    const isIndented = before.endsWith('\n') && /[^\n]$/.test(parts?.[0] ?? '');
-    return parts?.length === 2 && !isIndented ? parts.join(withLf(after)) : undefined;
-  };
   const results = textsReadBefore(reported, write)
     .flatMap((base) => replacements.reduce(replaceOnlyPlace, base.endsWith('\n') ? base : `${base}\n`) ?? [])
     .filter((result) => !hasMask(result));
   // A patch may leave out the space that marks an empty line as unchanged.
   const filledLinesOf = (text: unknown): string => plain(text).replace(/^\n/gm, '');
   return results.length > 0 ? results.map(filledLinesOf).includes(filledLinesOf(write.content)) : undefined;
+}
+
+/** Each tool has its own way to choose among several places, or to find a text that is not quite there. */
+export function replaceOnlyPlace(text: string | undefined, { before, after }: Replacement): string | undefined {
+  const parts = before === '' ? undefined : text?.split(withLf(before));
+  const isIndented = before.endsWith('\n') && /[^\n]$/.test(parts?.[0] ?? '');
+  return parts?.length === 2 && !isIndented ? parts.join(withLf(after)) : undefined;
 }
 
 function looseReplacementsInWrite({ report, claims }: ReportedCall, write: FileEntry): Replacement[] {

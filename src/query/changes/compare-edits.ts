@@ -4,6 +4,7 @@ import type { Replacement } from '../../model/agents/edit-input.js';
 import { replacementsInPatch } from '../../model/agents/input-patches.js';
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
+import { replaceOnlyPlace } from '../../model/join/other-write.js';
 import { hasMask } from '../../model/masks.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import { MAX_COMPARED } from '../../text/lists.js';
@@ -81,7 +82,7 @@ function hunksOf(records: FileRecord[]): Hunk[] {
   return records.flatMap(({ hunks }) => hunks ?? []);
 }
 
-function compareAsReported(edits: Edit[], disk: OnDisk): Agreement {
+function compareAsReported(edits: Edit[], disk: OnDisk, replayed?: ReplayedFile): Agreement {
   const [last, end] = [edits.at(-1), disk.records.at(-1)];
   if (!last || !end) return 'not-compared';
   if (last.isRemoval) return end.change === 'deleted' ? 'shown' : 'absent';
@@ -95,27 +96,25 @@ function compareAsReported(edits: Edit[], disk: OnDisk): Agreement {
   const [first, ...later] = edits;
   if (first && isMove(first) && !hasText(first) && later.length > 0 && end.change === 'added')
     return compareAsReported(later, disk);
-  const file = new ReplayedFile(edits, disk);
+  const file = replayed ?? new ReplayedFile(edits, disk);
   const agreement = sinceLastContent(edits).every(hasText)
     ? compareTexts(edits, disk, file)
     : compareLoosely(edits, disk);
   // The patch of a file that was written over is silent on what stayed as it was, so a lost write shows only by its diffs.
-  const hasDiffs = !end.isWhole && (sinceLastContent(edits)[0]?.overwritten.length ?? 0) > 0;
-  const byDiffs = hasDiffs ? compareAsReported(edits.map(withDiffsAsReplacements), disk) : undefined;
+  const asDiffs = edits.map(withDiffsAsReplacements);
+  const diffs = sinceLastContent(edits)[0]?.overwritten.length ? new ReplayedFile(asDiffs, disk) : undefined;
+  const byDiffs = diffs && !end.isWhole ? compareAsReported(asDiffs, disk, diffs) : undefined;
   if (byDiffs === 'shown' && agreement !== 'absent') return byDiffs;
   const lacksSome = byDiffs === 'partial' || byDiffs === 'absent' || file.lacksSome();
   const result = agreement !== 'absent' && lacksSome ? 'partial' : agreement;
-  return (result === 'absent' || result === 'partial') && hasOnlyMoreLines(edits, disk, file) ? 'differs' : result;
+  const isLacking = result === 'absent' || result === 'partial';
+  return isLacking && diffs && hasOnlyMoreLines(file, diffs, disk) ? 'differs' : result;
 }
 
 /** Whether the diffs of a write all show, and the lines that other work added account for the rest of the file's size. */
-function hasOnlyMoreLines(edits: Edit[], disk: OnDisk, file: ReplayedFile): boolean {
-  const hasDiffs = (sinceLastContent(edits)[0]?.overwritten.length ?? 0) > 0;
-  const text = hasDiffs ? file.expectedText(verbatim)?.text : undefined;
-  if (text === undefined || typeof disk.size !== 'number') return false;
-  const byDiffs = new ReplayedFile(edits.map(withDiffsAsReplacements), disk);
-  const added = byDiffs.addedBytes();
-  return added !== undefined && disk.size - added === utf8Length(text) && !byDiffs.lacksSome();
+function hasOnlyMoreLines(file: ReplayedFile, diffs: ReplayedFile, { size }: OnDisk): boolean {
+  const [text, added] = [file.expectedText(verbatim)?.text, diffs.addedBytes()];
+  return text !== undefined && added !== undefined && size === utf8Length(text) + added && !diffs.lacksSome();
 }
 
 /** Of a file with no patch, only the size is known. */
@@ -138,22 +137,12 @@ function hasEarlierSize(edits: Edit[], { size }: OnDisk): boolean {
 function wholeTextsOf(edits: Edit[]): string[] {
   let texts: string[] = [];
   for (const { content, replacements } of edits.slice(-MAX_COMPARED)) {
-    const text = content ?? withReplacements(texts.at(-1), replacements);
+    const text = content ?? (replacements.length > 0 ? replacements.reduce(replaceOnlyPlace, texts.at(-1)) : undefined);
     // A diff may give the whole file as its two texts. The next edit shows that, if it has a place in the new one.
     if (text === undefined) texts = replacements.length === 1 ? replacements.map(({ after }) => after) : [];
     else texts.push(text);
   }
   return texts;
-}
-
-/** Undefined unless each replacement has one place in the text. */
-function withReplacements(text: string | undefined, replacements: Replacement[]): string | undefined {
-  let result = replacements.length > 0 ? text : undefined;
-  for (const { before, after } of replacements) {
-    const parts = before === '' ? undefined : result?.split(before);
-    result = parts?.length === 2 ? parts.join(after) : undefined;
-  }
-  return result;
 }
 
 /** For a file whose old text is unknown. Takes the replacements back, for as long as each has one place. */

@@ -2,13 +2,13 @@ import { textsOfDiff } from '../../model/acp/diff-texts.js';
 import {
   editInputOf,
   looseContentOf,
+  looseTextsIn,
   type Replacement,
   replacementsIn,
   wholeContentOf,
 } from '../../model/agents/edit-input.js';
 import { looseReplacementsIn } from '../../model/agents/loose-replacements.js';
 import type { ReportedFile } from '../../model/agents/profile.js';
-import { membersOf } from '../../model/arguments/values.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
@@ -45,8 +45,6 @@ export interface Edit {
 }
 
 const BOM_BYTES = 3;
-const MAX_DEPTH = 4;
-const TEXT_KEY = /content|text|repl(?!y)|new|patch|diff|code|^(input|body)$/i;
 
 export function editsOfCall(evidence: CallEvidence): Edit[] {
   const claims = evidence.unsent?.claims;
@@ -69,7 +67,7 @@ export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edi
     .sort((one, other) => one.frame - other.frame);
   const input = editInputOf(report.rawInput);
   const isInputWhole = wholeContentOf(input) !== undefined;
-  const looseTexts = looseTextsIn(report.rawInput, MAX_DEPTH);
+  const looseTexts = looseTextsIn(report.rawInput);
   return files.map(({ path, content, isRemoved }) => {
     const own = texts.filter((diff) => resolve(diff.path) === resolve(path));
     const shown = own.map(({ oldText, newText }) => ({ before: oldText ?? '', after: newText }));
@@ -168,12 +166,4 @@ export function mayHold(size: number, content: string): boolean {
 /** ACP v1 can show a deletion only as a diff to an empty text. */
 export function removesAll({ replacements }: Edit): boolean {
   return replacements.length > 0 && replacements.every(({ after }) => after === '');
-}
-
-function looseTextsIn(input: unknown, depth: number, isText = false): string[] {
-  if (typeof input === 'string') return isText ? [input] : [];
-  const members = depth === 0 ? [] : membersOf(input);
-  const holdsText = (key: string, member: unknown): boolean =>
-    TEXT_KEY.test(key) || (key === 'lines' && Array.isArray(member));
-  return members.flatMap(([key, member]) => looseTextsIn(member, depth - 1, isText || holdsText(key, member)));
 }

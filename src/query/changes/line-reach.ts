@@ -7,11 +7,7 @@ import { CHANGE_LAST_OPERAND, CHANGE_OPERANDS } from '../shell/programs.js';
 import { type ReadCommand, readLine } from '../shell/read-line.js';
 import { baseName, isComputed, type Word } from '../shell/words.js';
 import { fileNameOf } from './edits.js';
-
-const SIGN_OF_DELETING = /\b(rm|rimraf|unlink|mv|delete|git clean)\b/;
-const ONLY_LOOK = 'cat cd diff echo grep head ls nl pwd rg stat tail wc';
-const GIT_ONLY_LOOKS = 'add blame diff grep log ls-files show status';
-const GIT_TAKES_PATHS = 'mv restore rm';
+import { GIT_ONLY_LOOKS, GIT_TAKES_PATHS, ONLY_LOOK, SIGN_OF_DELETING } from './programs.js';
 
 /** Whether a line names a file, or a folder that holds it. A glob stands for its whole folder. */
 export function reaches(line: string, path: string, home: TurnDisk['home']): boolean {

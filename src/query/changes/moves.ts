@@ -11,6 +11,7 @@ import { type Edit, fileNameOf, hasText, isMove } from './edits.js';
 import { leavesAlone, reaches } from './line-reach.js';
 import { squeezed } from './readings.js';
 import type { TurnWork } from './turn-work.js';
+import { operandsOf } from './writers.js';
 
 /** The moves and deletions that the disk shows only in part, each with what is amiss. Other work may excuse them. */
 export function halfDoneCalls(work: TurnWork, disk: TurnDisk): Map<CallEvidence, string> {
@@ -96,14 +97,13 @@ export function asIfUnmoved(path: string, own: Edit[], { edits, writers }: TurnW
   const isGone = seen ? removed !== undefined : named.get(path)?.size === null;
   if (!isGone || !last || last.isRemoval || isMove(last)) return [];
   const moves = own.filter((edit) => isMove(edit) && edit.frame > last.frame).map(({ evidence }) => evidence);
-  const later = writers.flatMap(({ end, line }) => (end > last.frame ? (line.match(/\bmv\s[^;&|\n]*/g) ?? []) : []));
-  const lines = later.filter((line) => reaches(line, path, home));
+  const later = writers.flatMap(({ end, line }) => (end > last.frame ? operandsOf(line, ['mv']) : []));
+  const ofFile = later.filter((words) => reaches(words.join(' '), path, home));
   // A file may be moved on, as when only the case of its name is to change.
-  const stops = lines.map((line) => line.trim().split(/\s+/).at(-1));
-  const onward = later.filter((line) => stops.includes(line.trim().split(/\s+/).at(-2)));
-  if (moves.length + lines.length === 0) return [];
-  const namesBoth = (line: string, other: string): boolean =>
-    [path, other].every((one) => line.includes(fileNameOf(one)));
+  const stops = ofFile.map((words) => words.at(-1));
+  const onward = later.filter((words) => stops.includes(words.at(-2)));
+  if (moves.length + ofFile.length === 0) return [];
+  const names = (words: string[], file: string): boolean => words.some((word) => word.includes(fileNameOf(file)));
   // A file keeps the end of its path when it is moved into a folder, or with one.
   const isMovedInto = (word: string, other: string): boolean => {
     const folder = resolvePath(home, word);
@@ -112,9 +112,9 @@ export function asIfUnmoved(path: string, own: Edit[], { edits, writers }: TurnW
   const isTarget = (other: string): boolean => {
     const about = edits.filter((edit) => edit.path === other && edit.ran !== 'ruled-out');
     if (about.length > 0) return about.every(({ evidence }) => moves.includes(evidence));
-    if (onward.some((line) => line.includes(fileNameOf(other)))) return true;
-    return lines.some(
-      (line) => namesBoth(line, other) || line.split(/[\s"']+/).some((word) => isMovedInto(word, other)),
+    if (onward.some((words) => names(words, other))) return true;
+    return ofFile.some(
+      (words) => (names(words, path) && names(words, other)) || words.some((word) => isMovedInto(word, other)),
     );
   };
   const targets = [...files].filter(([other, one]) => one.records[0]?.change === 'added' && isTarget(other));

@@ -5,6 +5,7 @@ import { resolvePath } from '../../model/paths.js';
 import { MAX_COMPARED } from '../../text/lists.js';
 import { type Edit, fileNameOf } from './edits.js';
 import { reaches } from './line-reach.js';
+import { KEEP_CONTENT, RESTORE } from './programs.js';
 import type { Writer } from './turn-work.js';
 import { operandsOf } from './writers.js';
 
@@ -14,9 +15,6 @@ interface Move {
   /** The first frame of the work that made the move. */
   start: number;
 }
-
-const KEEP_CONTENT = ['touch', 'chmod', 'chown', 'chgrp', 'ln'];
-const RESTORE = ['checkout', 'restore'];
 
 /** Whether such a command may be all that happened to the file of these edits. */
 export function mayOnlySetTime(writers: Writer[], edits: Edit[], home: TurnDisk['home']): boolean {

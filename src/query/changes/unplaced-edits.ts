@@ -8,10 +8,10 @@ import type { CallEvidence } from '../../model/run.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { compareEdits } from './compare-edits.js';
 import { type Edit, editsOfFiles, fileNameOf } from './edits.js';
+import { SIGN_OF_TAKING_AWAY } from './programs.js';
 import type { TurnWork } from './turn-work.js';
 
 const FILE_IN_TITLE = /[\w./-]*\w\.[a-z]\w*/gi;
-const TAKES_AWAY = /\b(rm|mv|checkout|restore|stash)\b/;
 
 /** The edits with no certain path that the disk does not bear out, each with the path that it may mean. */
 export function unplacedEdits(work: TurnWork): { evidence: CallEvidence; path: string; hasChanged: boolean }[] {
@@ -69,5 +69,7 @@ function pathsOf({ unsent, report, call }: CallEvidence): string[] {
 /** A file that was made for the moment is gone by the end of the turn. */
 function mayTakeAway({ unsent }: CallEvidence): boolean {
   const { kind, command } = unsent?.claims ?? {};
-  return kind === 'delete' || kind === 'move' || (command !== undefined && TAKES_AWAY.test(textOfCommand(command)));
+  return (
+    kind === 'delete' || kind === 'move' || (command !== undefined && SIGN_OF_TAKING_AWAY.test(textOfCommand(command)))
+  );
 }

@@ -7,11 +7,9 @@ import { excerpt } from '../../text/text.js';
 import { type ReadCommand, readLine } from '../shell/read-line.js';
 import { baseName } from '../shell/words.js';
 import { didNothing, textsThatMayRun } from '../unseen-work.js';
+import { DETACHING_PROGRAM, SIGN_OF_DETACHING } from './programs.js';
 
 // Work that may touch files which no report names, and how long it lasts.
-
-const SIGN_OF_DETACHING = /(?<![&|<>])&(?![&>])|\b(nohup|setsid|disown|tmux|screen)\b/;
-const DETACHING_PROGRAM = /^(\w+=\S*\s+)*(\S*\/)?(nohup|setsid|disown|tmux|screen)(\s|$)/;
 
 /** Says what a call did that may read or write any file. Undefined for a call that cannot. */
 export function unseenAccessOf(evidence: CallEvidence, verb: FileEntry['action']): string | undefined {
