@@ -1153,6 +1153,7 @@ const CASES = [
     ['an argument of a script that was split', 'sh', 'rm -r ./tmp\n', 'rm -r ./ tmp\n', 'open'],
     ['an argument of a script that lost its quotes', 'sh', 'rm "$name"\n', 'rm $name\n', 'open'],
     ['a script that is laid out anew', 'sh', 'if a\nthen b>c\nfi\n', 'if a; then\n\tb > c\nfi\n', ''],
+    ['a last value that became a statement', 'rs', 'fn f() {\n  g()\n}\n', 'fn f() {\n  g();\n}\n', 'open'],
     ['a difference that lost its brackets', 'js', 'use(p - (q - r));\n', 'use(p - q - r);\n', 'open'],
     ['a mask that lost its brackets', 'c', 'use((p & q) == r);\n', 'use(p & q == r);\n', 'open'],
     ['comparisons that lost their brackets', 'py', 'a = (p > 1) & (q > 2)\n', 'a = p > 1 & q > 2\n', 'open'],

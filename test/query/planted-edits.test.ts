@@ -250,3 +250,31 @@ test('lines that landed in another place do not pass beside a command, though th
   const ruleAt = (place) => ruleOf([edit], old, `${old.replace(place, added + place)}generated();\n`, [COMMAND]);
   expect([ruleAt('// The name'), ruleAt('check')]).toEqual([undefined, 'contradicted-edit']);
 });
+
+test('lines on the other side of a brace do not pass, though a later diff shows them there', () => {
+  const textOf = (first, middle) => `${first}\n${steps(5)}${middle}end();\n`;
+  const [old, meant] = ['}\nsave(all);\n', '}\nsave(all);\n}\nsave(all);\n'];
+  const ruleAfter = (made) => {
+    const edits = [
+      { replacements: [{ before: textOf('use(a);', old), after: textOf('use(a);', meant) }] },
+      { replacements: [{ before: textOf('use(a);', made), after: textOf('use(b);', made) }] },
+    ];
+    return ruleOf(edits, textOf('use(a);', old), textOf('use(b);', made));
+  };
+  expect([meant, '}\n}\nsave(all);\nsave(all);\n'].map(ruleAfter)).toEqual([undefined, 'contradicted-edit']);
+});
+
+test.each([
+  ['during its last edit', 3000, 3010, undefined],
+  ['before two reports that came together', 1021, 990, undefined],
+  ['long before its last edit', 3000, 1010, 'contradicted-edit'],
+])('a file with no patch last changed %s', (_, secondAt, by, rule) => {
+  const edits = [1000, secondAt].map((at, index) => ({
+    ...EDIT,
+    evidence: { report: { at, endedAt: at + 20 } },
+    replacements: [{ before: `KEY${index}=1`, after: `KEY${index}=2` }],
+  }));
+  const records = [{ change: 'modified', oldMode: '100644', noPatch: 'ignored', by }];
+  const file = { edits, named: { size: 14, touched: true }, disk: { paced: true }, writers: [] };
+  expect(judgeChanged(file, { records, within: 1 }).fault?.rule).toBe(rule);
+});

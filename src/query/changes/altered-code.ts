@@ -6,6 +6,7 @@ import { type Read, sharedLength, squeezed, tokensIn } from './readings.js';
 
 /** Two texts are the same again once they share this many letters. */
 const IN_STEP = 10;
+const ONLY_CLOSES = /^[\s){},;]*$/;
 
 /** Whether one of these passages of the disk has the words of some of the reported lines, and reads otherwise. */
 export function hasAlteredPassage(reported: string, passages: string[], read: Read): boolean {
@@ -18,8 +19,14 @@ export function hasAlteredPassage(reported: string, passages: string[], read: Re
       if (likes.length === 0) return false;
       const [own = ''] = linesFinder(passage)(passage);
       const meaning = read(own);
-      return !likes.some((lines) => read(lines) === meaning);
+      return !likes.some((lines) => areAlike(read(lines), meaning));
     });
+}
+
+/** The brackets at the end of a passage may close on a line that is not in it. */
+function areAlike(one: string, other: string): boolean {
+  const shared = sharedLength(one, other, 1);
+  return shared === Math.min(one.length, other.length) && ONLY_CLOSES.test(one.slice(shared) + other.slice(shared));
 }
 
 /** The parts of a passage between its lines with a word that the reports lack. No formatter wrote such a line. */
@@ -29,7 +36,7 @@ function betweenOtherWork(passage: string, words: Set<string>): string[] {
   return lines.includes('\0') ? [passage, ...parts.slice(0, MAX_COMPARED)] : [passage];
 }
 
-/** Finds the stretches of whole lines that have just the words of a passage, without the wordless lines around them. */
+/** Finds the stretches of whole lines that have just the words of a passage, with the lines that only close it. */
 function linesFinder(text: string): (passage: string) => string[] {
   const lines = text.split(/(?<=\n)/);
   const ends: number[] = [];
@@ -42,8 +49,9 @@ function linesFinder(text: string): (passage: string) => string[] {
       .slice(0, MAX_COMPARED)
       .flatMap((at) => {
         const first = countWhile(ends, (end) => end <= at);
-        const last = countWhile(ends, (end) => end < at + wanted.length);
+        let last = countWhile(ends, (end) => end < at + wanted.length);
         const isWhole = (ends[first - 1] ?? 0) === at && ends[last] === at + wanted.length;
+        while (isWhole && ONLY_CLOSES.test(lines[last + 1] ?? 'end')) last++;
         return isWhole ? lines.slice(first, last + 1).join('') : [];
       });
   };

@@ -89,7 +89,7 @@ function bindingAt(code: CodeToken[], at: number): number | undefined {
   return PREFIX.test(text) ? levelOf('!') : undefined;
 }
 
-function endsValue(token: CodeToken | undefined): boolean {
+export function endsValue(token: CodeToken | undefined): boolean {
   return token?.kind === 'sign' ? /[)\]]/.test(token.text) : token !== undefined && !KEYWORDS.has(token.text);
 }
 

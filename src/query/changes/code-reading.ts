@@ -1,6 +1,6 @@
 // A reading of source code that keeps what no formatter changes: names, strings, blocks, and the brackets that count.
 
-import { CLOSER, OPENER, signsThatCount } from './code-brackets.js';
+import { CLOSER, endsValue, OPENER, signsThatCount } from './code-brackets.js';
 import { type CodeToken, type Language, tokenize } from './code-tokens.js';
 import { squeezed } from './readings.js';
 
@@ -9,25 +9,56 @@ const END_OF_COMMENT = '¶';
 const END_OF_BLOCK = '«';
 const STRAY_INDENT = '»';
 const END_OF_WORD = '·';
+const SAME_LINE = '→';
+/** A line for the preprocessor of C, with those that a backslash joins to it. */
+const DIRECTIVE = /^[ \t]*#(?:.*\\\r?\n)*.*/gm;
+/** The statement that a semicolon ends is taken to have at most this many tokens. */
+const MAX_STATEMENT = 200;
 
 /** What each token is read as. */
 type Marks = Map<CodeToken, string>;
 
 export function readCode(text: string, language: Language): string {
-  const tokens = tokenize(text, language);
+  const tokens = tokenize(language.name === 'c' ? text.replace(DIRECTIVE, withSpacesThatCount) : text, language);
   const code = tokens.filter(({ kind }) => kind !== 'comment');
   const read: Marks = new Map(code.map((token, at) => [token, readToken(token, code, at, language)]));
   for (const sign of signsThatCount(code, language)) read.set(sign, sign.text);
+  for (const [at, token] of code.entries())
+    if (mustStayOnLine(token, code[at - 1], language)) read.set(token, SAME_LINE + read.get(token));
   markBlocks(code, read);
-  // Formatters split and join strings. The brackets at the end may close on a line that is not among these.
+  // Formatters split and join strings.
   return tokens
     .map((token) => read.get(token) ?? squeezed(token.text) + END_OF_COMMENT)
     .join('')
-    .replaceAll(`${END_OF_WORD}''`, '')
-    .replace(/(?<![){},])[){},]+$/, '');
+    .replaceAll(`${END_OF_WORD}''`, '');
 }
 
-function readToken({ kind, text }: CodeToken, code: CodeToken[], at: number, { name }: Language): string {
+/** The end of its line ends a directive, and a space after its name makes a macro take no arguments. */
+function withSpacesThatCount(directive: string): string {
+  return `${directive.replace(/\bdefine\s+\w+(?=\()/, `$&${SAME_LINE}`)}\n${END_OF_COMMENT}`;
+}
+
+/** Whether a token goes on with a statement that a line break before it would end. */
+function mustStayOnLine(token: CodeToken, before: CodeToken | undefined, { name }: Language): boolean {
+  if (token.startsLine || !['script', 'go', 'python'].includes(name)) return false;
+  if (/^(return|yield)$/.test(before?.text ?? '')) return !/^[;)}]$/.test(token.text);
+  const mayBeginStatement =
+    name === 'python' ? token.kind === 'word' && endsValue(token) : /^(\+\+|--)$/.test(token.text);
+  return mayBeginStatement && endsValue(before);
+}
+
+/** Whether formatters add and drop this semicolon: where a line break does as well, and after a jump in Rust. */
+function isIdleSemicolon(code: CodeToken[], at: number, { name }: Language): boolean {
+  const next = code[at + 1]?.text ?? '';
+  if (name === 'script') return !endsValue(code[at - 1]) || !/^([[+-]$|[`/])/.test(next) || code[at + 3]?.text === ':';
+  if (name !== 'rust' || next !== '}') return name === 'go' || name === 'python';
+  const before = code.slice(Math.max(0, at - MAX_STATEMENT), at);
+  const start = before.findLastIndex(({ text }) => text === ';' || text === 'fn');
+  return before.slice(start + 1).some(({ text }) => /^(return|break|continue)$/.test(text));
+}
+
+function readToken({ kind, text }: CodeToken, code: CodeToken[], at: number, language: Language): string {
+  const { name } = language;
   const textAt = (offset: number): string => code[at + offset]?.text ?? '';
   const isKeyAt = (offset: number): boolean =>
     name === 'script' &&
@@ -41,6 +72,7 @@ function readToken({ kind, text }: CodeToken, code: CodeToken[], at: number, { n
   // In backticks, a backslash of Go escapes nothing.
   if (kind === 'string' && name === 'go' && /^`[^\n\\]*\\.*$/.test(text)) return text;
   if (kind === 'string') return isKeyAt(0) ? contentOf(text) + END_OF_WORD : `'${contentOf(text)}${END_OF_WORD}'`;
+  if (text === ';') return isIdleSemicolon(code, at, language) ? '' : text;
   if (text !== ',') return squeezed(text);
   // They also add a comma to a list's end, turn those of a type into semicolons, and those of Rust's arms into braces.
   return name === 'rust' || /^([)\]}>=]|$)/.test(textAt(1)) || isKeyAt(1) ? '' : text;

@@ -1,16 +1,17 @@
 // Splits source code into comments, strings, words and signs. It must do with any stretch of lines, so it parses nothing.
 
+import { type FileType, typeOf } from './file-types.js';
+
 export interface CodeToken {
   kind: 'comment' | 'string' | 'word' | 'sign';
   text: string;
+  startsLine: boolean;
   /** How far its line is indented, if it is the first of its line and the language gives that a meaning. */
   indent: number | undefined;
 }
 
 export interface Language {
-  /** A script is JavaScript or TypeScript. */
-  name: 'script' | 'json' | 'c' | 'go' | 'rust' | 'python';
-  files: RegExp;
+  name: FileType;
   comment: string;
   string: string;
 }
@@ -24,14 +25,13 @@ const LIKE_SCRIPT = { comment: SLASH_COMMENT, string: `(?<!\\w)(?:${DOUBLE}|${SI
 const LIKE_C = { comment: SLASH_COMMENT, string: `${DOUBLE}|'\\\\?.'|\`[^\`]*\`` };
 /** The formatters of other languages change more. Those of Ruby drop the brackets of any call. */
 const LANGUAGES: Language[] = [
-  { name: 'script', files: /\.[cm]?[jt]sx?$/, ...LIKE_SCRIPT },
-  { name: 'json', files: /\.jsonc?$/, ...LIKE_SCRIPT },
-  { name: 'c', files: /\.([ch](pp)?|cc|cs|java)$/, ...LIKE_C },
-  { name: 'go', files: /\.go$/, ...LIKE_C },
-  { name: 'rust', files: /\.rs$/, ...LIKE_C },
+  { name: 'script', ...LIKE_SCRIPT },
+  { name: 'json', ...LIKE_SCRIPT },
+  { name: 'c', ...LIKE_C },
+  { name: 'go', ...LIKE_C },
+  { name: 'rust', ...LIKE_C },
   {
     name: 'python',
-    files: /\.py$/,
     comment: '#.*',
     string: `[bfruBFRU]{0,2}(?:"""[\\s\\S]*?"""|'''[\\s\\S]*?'''|${DOUBLE}|${SINGLE})`,
   },
@@ -44,7 +44,7 @@ const BEGINS_IN_DOCSTRING = /^(?=([\s\S]*?"""))\1(?<!(?:[:=(,]|#.*|\breturn)\s*[
 const KINDS = ['comment', 'string', 'word', 'sign'] as const;
 
 export function languageOf(path: string): Language | undefined {
-  return LANGUAGES.find(({ files }) => files.test(path));
+  return LANGUAGES.find(({ name }) => name === typeOf(path));
 }
 
 export function tokenize(code: string, { name, comment, string }: Language): CodeToken[] {
@@ -56,6 +56,6 @@ export function tokenize(code: string, { name, comment, string }: Language): Cod
   return Array.from(whole.normalize('NFC').replace(SPACE_OF_JSX, ' ').matchAll(pattern), ([, spaces, ...groups]) => {
     const at = groups.findIndex((group) => group !== undefined);
     const indent = name === 'python' ? spaces?.replaceAll('\t', '        ').length : undefined;
-    return { kind: KINDS[at] ?? 'sign', text: groups[at] ?? '', indent };
+    return { kind: KINDS[at] ?? 'sign', text: groups[at] ?? '', startsLine: spaces !== undefined, indent };
   });
 }

@@ -3,7 +3,7 @@
 import type { Replacement } from '../../model/agents/edit-input.js';
 import { replacementsInPatch } from '../../model/agents/input-patches.js';
 import { sideOf } from '../../model/disk/patch.js';
-import type { FileRecord, Hunk } from '../../model/disk/records.js';
+import { type FileRecord, type Hunk, TICK_MS } from '../../model/disk/records.js';
 import { replaceOnlyPlace } from '../../model/join/other-write.js';
 import { hasMask } from '../../model/masks.js';
 import { parseIfPossible } from '../../text/json-walk.js';
@@ -34,6 +34,9 @@ import { areAllChanges, isInPatch } from './pieces.js';
 import { READINGS, squeezed, verbatim, wordsIn } from './readings.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
 import { oneSpellingOf } from './spellings.js';
+
+/** Reports that an agent sends together may reach the tap this far apart. */
+const MAX_LAG_MS = 250;
 
 export function differsInPart(agreement: Agreement | undefined): boolean {
   return agreement === 'differs' || agreement === 'partial';
@@ -89,7 +92,7 @@ function compareAsReported(edits: Edit[], disk: OnDisk, replayed?: ReplayedFile)
   if (end.change === 'deleted')
     return hasText(last) && last.content !== '' && !removesAll(last) ? 'absent' : 'not-compared';
   if (disk.records.some(({ hunks }) => !hunks)) {
-    if (hasEarlierSize(edits, disk)) return 'partial';
+    if (hasEarlierSize(edits, disk) || hasEarlierTime(edits, end)) return 'partial';
     return fitsSize(last, disk) ? 'not-compared' : 'differs';
   }
   // A move only brings the file here, so the edits after it speak for its text.
@@ -131,6 +134,13 @@ function hasEarlierSize(edits: Edit[], { size }: OnDisk): boolean {
   const sizes = wholeTextsOf(edits).map((text) => (hasMask(text) ? undefined : utf8Length(text)));
   const last = sizes.pop();
   return typeof size === 'number' && last !== undefined && last !== size && sizes.includes(size);
+}
+
+/** Whether the file last changed before one edit had ended, and a later edit began well after that. */
+function hasEarlierTime(edits: Edit[], { by }: FileRecord): boolean {
+  const reports = edits.filter(hasText).flatMap(({ evidence }) => evidence?.report ?? []);
+  const lastStart = reports.at(-1)?.at ?? 0;
+  return reports.some(({ endedAt }) => endedAt !== null && by <= endedAt + TICK_MS && endedAt + MAX_LAG_MS < lastStart);
 }
 
 /** The texts of a file after each of its last edits, as far back as the reports seem to give all of it. */

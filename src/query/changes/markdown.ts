@@ -2,13 +2,14 @@
 
 import { compareEdits } from './compare-edits.js';
 import type { Edit } from './edits.js';
+import { typeOf } from './file-types.js';
 import type { OnDisk } from './replayed-file.js';
 
 const MARKUP = /^[ \t]*\d+[.)]|[-*_+=#]/gm;
 
 /** Whether a file of Markdown may be as reported, but for the signs of its lists, headings and emphasis. */
 export function mayDifferInMarkup(edits: Edit[], { records }: OnDisk): boolean {
-  if (!edits.every(({ path }) => /\.(mdx?|markdown)$/i.test(path))) return false;
+  if (!edits.every(({ path }) => typeOf(path) === 'markdown')) return false;
   const plainEdits = edits.map((edit) => ({
     ...edit,
     content: edit.content?.replace(MARKUP, ' '),

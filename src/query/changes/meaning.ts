@@ -1,77 +1,98 @@
-// Chooses a reading that keeps all of a file that its formatters never change.
+// Chooses a reading that forgives only what the formatters of a file are known to change. All else in it counts.
 
 import { readCode } from './code-reading.js';
 import { languageOf } from './code-tokens.js';
+import { type FileType, typeOf } from './file-types.js';
 import { type Read, squeezed } from './readings.js';
 
-/** Formatters of these files change the case of keywords, tags or colours. */
-const IGNORES_CASE =
-  /(\.(s?css|less|sql|html?|vue|svelte|astro|php|ps1|bat|cmd|cmake|f\d*)|Dockerfile|CMakeLists\.txt)$/i;
-/** Formatters of these files add and drop brackets and separators. So may one of a script that has no extension. */
-const IGNORES_SIGNS =
-  /(\.(rb|kts?|swift|scala|groovy|dart|lua|php|exs?|hs|ml|html?|vue|svelte|astro|mdx?)|\/[a-z][^./]*)$/;
-/** In these, a tab has a meaning. */
-const KEEPS_TABS = /(\.(tsv|mk)|Makefile)$/i;
-const SHELL = /\.(ba|z)?sh$/;
-const YAML = /\.ya?ml$/;
-/** Without its quotes, such a value of YAML or TOML is no text. */
-const QUOTED_VALUE = /["'](true|false|yes|no|on|off|null|[\d.]+)["']/g;
-/** These parts of a file count in spite of their spaces, quotes or case, so each is spelled as words of its own. */
-const KEPT_PARTS: [files: RegExp, part: RegExp, spell: Read][] = [
-  [/\.(ya?ml|toml)$/, QUOTED_VALUE, (value) => `text ${value}`],
-  [/\.sql$/i, /(?<!\w)'[\w ]*'/g, (text) => `text ${text.replace(/[A-Z]/g, 'upper$&')}`],
-  // The space before a class selects within an element.
-  [/\.css$/, /(?<=[\w)\]])\s+\.(?=[a-z])/gi, () => ' within .'],
+const STRING = /(?<!\\)"(?:\\.|[^"\\\n]){0,2000}"|(?<![\w\\'])'(?:\\.|''|[^'\\\n]){0,2000}'(?!\w)/g;
+/** The kind of its quotes decides what such a text means. */
+const [ESCAPE, INTERPOLATION] = [/\\[^'"]/, /\\[^'"]|\$[a-z_{]|#[{@$]/i];
+
+const replacing =
+  (part: RegExp, by = ''): Read =>
+  (text) =>
+    text.replace(part, by);
+const lowering =
+  (part: RegExp): Read =>
+  (text) =>
+    text.replace(part, (found) => found.toLowerCase());
+
+/** Spells each string as one word, which no later step changes. Its quotes count if it has the given sign. */
+function stringsAsWords(needsQuotes?: RegExp): Read {
+  return (text) =>
+    text.replace(STRING, (string) => {
+      const content = string.slice(1, -1).replace(/\\(['"])|'(')/g, '$1$2');
+      // Formatters also format the code within a string.
+      const kept = needsQuotes?.test(content) ? string[0] + content.replace(/(?<=[$#])\{[^{}]*\}/g, squeezed) : content;
+      return ` text${kept.replace(/[^a-y\d]/g, (letter) => `z${letter.charCodeAt(0)}z`)} `;
+    });
+}
+
+// Each of these steps takes one habit of formatters out of a text.
+const lineBreaks = replacing(/\s+/g, ' ');
+const indentation: Read = (text) => text.replace(/\s+/g, (gap) => (gap.includes('\n') ? '\n' : ' '));
+/** Formatters also put a space between Latin letters and those of other scripts. */
+const spacesAtSigns = replacing(/(?<![\p{LC}\d]) | (?![\p{LC}\d])/gu);
+const lastSeparator = replacing(/[,;] ?(?=[)\]}]|\/[/*]|# |$)/g);
+const caseOfNumbers = lowering(/(?<![\w-])(\d\w*|#[\da-f]{3,8}\b)/gi);
+const keywordsInCapitals = lowering(/(?<![\w.#$"'-]|[^<]\/)[A-Z][A-Z\d-]*(?![\w-])/g);
+/** The bracket of a link or of a call stays directly after a `]`. The commas of a type may become semicolons. */
+const punctuation = replacing(/(?<!\])\(|[){};'"`]|,(?= ?["']?\w+["']?\?? ?:)/g, ' ');
+const escapes = replacing(/\\/g);
+const widthOfRules = replacing(/-{4,}/g, '---');
+
+const LAYOUT = [widthOfRules, lineBreaks, lastSeparator, caseOfNumbers, spacesAtSigns];
+const LAYOUT_AND_PUNCTUATION = [escapes, lineBreaks, lastSeparator, punctuation, ...LAYOUT];
+const SHELL = [
+  replacing(/\\\r?\n/g, ' '),
+  indentation,
+  // A space or a line break after this bracket counts, unlike one after the pattern of a `case`.
+  replacing(/\$\(([^()]*)\)/g, '$($1)$'),
+  // A number directly before a redirection belongs to it.
+  replacing(/ (?=[<>])(?<!\s\d+ )|(?<=[<>;|&(]|\)(?!\$)) | (?=[;|&()])/g),
+  replacing(/[;\n]+/g, ';'),
+  replacing(/(?<=[(){|&]|\b(?:then|do|else|in))[; ]|[; ](?=[){#]|(?:then|do|in)\b)/g),
 ];
-/** A formatter moves these words of a script to another line. */
-const SHELL_KEYWORD = /(?: ;)? \b(then|do|else|in)(?: ;)?(?= |$)/g;
+
+const HABITS: Partial<Record<FileType, Read[]>> = {
+  shell: SHELL,
+  docker: [lowering(/^[a-z]+ /gim), ...SHELL],
+  yaml: [
+    lineBreaks,
+    // Without its quotes, a number or a boolean is no text.
+    replacing(/(?<![\w'\\])(["'])(?!(?:true|false|yes|no|on|off|null)\1)([a-z][\w./ -]*)\1(?!')/gi, '$2'),
+    stringsAsWords(ESCAPE),
+    lineBreaks,
+    lastSeparator,
+    replacing(/(?<=[[{,#]) | (?=[\]},]|: )/g),
+  ],
+  css: [
+    replacing(/(?<=[=(])(["'])([\w./-]+)\1/g, '$2'),
+    stringsAsWords(),
+    lineBreaks,
+    lastSeparator,
+    caseOfNumbers,
+    keywordsInCapitals,
+    replacing(/(?<=[{};,>+~=!/*([:]) | (?=[{};,>+~=!/*()\]]|: )/g),
+  ],
+  // These files may hold code of any language.
+  html: [keywordsInCapitals, ...LAYOUT_AND_PUNCTUATION],
+  markdown: LAYOUT_AND_PUNCTUATION,
+  anyLanguage: LAYOUT_AND_PUNCTUATION,
+  php: [stringsAsWords(INTERPOLATION), keywordsInCapitals, ...LAYOUT_AND_PUNCTUATION],
+  likeRuby: [stringsAsWords(INTERPOLATION), ...LAYOUT_AND_PUNCTUATION],
+  likeSql: [stringsAsWords(/^/), lowering(/.+/g), ...LAYOUT],
+  unformatted: [(text) => text.replace(/\s+/g, (gap) => gap.replace(/^\s*\n/, '\n'))],
+  other: [stringsAsWords(ESCAPE), ...LAYOUT],
+};
 
 export function readingOfMeaning(path: string): Read {
-  const read = readingOfLanguage(path);
-  const [, part, spell] = KEPT_PARTS.find(([files]) => files.test(path)) ?? [];
-  return part && spell ? (text) => read(text.replace(part, spell)) : read;
-}
-
-function readingOfLanguage(path: string): Read {
-  const language = languageOf(path);
+  const [language, type] = [languageOf(path), typeOf(path)];
   if (language) return (text) => readCode(text, language);
-  if (SHELL.test(path)) return commandsIn;
-  if (YAML.test(path)) return (text) => `${wordsOf(text)} ${nestingOf(text)}`;
-  const readWords: Read = IGNORES_CASE.test(path) ? (text) => wordsOf(text).toLowerCase() : wordsOf;
-  if (IGNORES_SIGNS.test(path)) return readWords;
-  const signs = KEEPS_TABS.test(path) ? /[,;(){}\t]/g : /[,;(){}]/g;
-  return (text) => `${readWords(withSignsAsWords(text, signs))} ${quotedIn(text)}`;
-}
-
-/** A formatter adds and drops a separator where a list ends. The brackets at the end may close on a later line. */
-function withSignsAsWords(text: string, signs: RegExp): string {
-  return text
-    .replace(/(?<![\s,;)}])[\s,;)}]+$|[,;](?=\s*[)\]}])/g, '')
-    .replace(signs, (sign) => ` sign${sign.charCodeAt(0)} `);
-}
-
-/** A formatter may put one word in quotes, so only longer texts count. */
-function quotedIn(text: string): string[] {
-  return (text.match(/"[^"\n]*"|(?<!\w)'[^'\n]*'/g) ?? [])
-    .map((one) => one.slice(1, -1))
-    .filter((one) => /\s/.test(one));
-}
-
-/** The words of a script, with a semicolon where only the end of a command parts two of them. */
-function commandsIn(script: string): string {
-  const lines = script.replace(/\\\r?\n/g, ' ').replace(/(?<=[\w"'])[ \t\r]*[;\n]\s*(?=[\w"'./])/g, ' \0 ');
-  const words = lines.match(/[^\s;|&<>(){}`$]+/g) ?? [];
-  return words.join(' ').replaceAll('\0', ';').replace(SHELL_KEYWORD, ' $1');
-}
-
-/** Formatters change the case of numbers, and put a space between Latin letters and those of other scripts. */
-function wordsOf(text: string): string {
-  const words =
-    text
-      .normalize('NFC')
-      .replaceAll('\\', '')
-      .match(/[\p{LC}\d]+/gu) ?? [];
-  return words.map((word) => (/^\d/.test(word) ? squeezed(word) : word)).join(' ');
+  const read: Read = (text) =>
+    (HABITS[type] ?? []).reduce((rest, forgive) => forgive(rest), text.normalize('NFC').trim()).trim();
+  return type === 'yaml' ? (text) => `${nestingOf(text)} ${read(text)}` : read;
 }
 
 /** For each key and each item of a list, how many lines up its parent is. The dash of an item counts as indentation. */

@@ -2,6 +2,7 @@
 
 import type { Replacement } from '../../model/agents/edit-input.js';
 import { netCounts } from './counts.js';
+import { typeOf } from './file-types.js';
 import { squeezed } from './readings.js';
 import type { PassageTexts } from './replay.js';
 
@@ -9,7 +10,7 @@ import type { PassageTexts } from './replay.js';
 export function differsOnlyInOtherLines(replacements: Replacement[], passages: PassageTexts[], path: string): boolean {
   // A line of JSON gains or loses its comma when the list around it changes.
   const linesOf = (text: string): string[] =>
-    (path.endsWith('.json') ? text.replace(/,$/gm, '') : text).split(/[\n\0]/);
+    (typeOf(path) === 'json' ? text.replace(/,$/gm, '') : text).split(/[\n\0]/);
   const others = netCounts(
     passages.map(({ expected, now }) => ({ before: expected, after: now })),
     linesOf,

@@ -9,6 +9,7 @@ import { crossesBrace, hasAlteredPassage } from './altered-code.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
 import { type Counts, netCounts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
+import { typeOf } from './file-types.js';
 import { readingOfMeaning } from './meaning.js';
 import { differsOnlyInOtherLines } from './other-lines.js';
 import { READINGS, type Read, squeezed, verbatim, withBrackets, withoutImports, withoutKeywords } from './readings.js';
@@ -21,9 +22,6 @@ export interface OnDisk {
   records: FileRecord[];
   size?: number | null | undefined;
 }
-
-/** A linter may put braces around a body in these files, and no formatter takes any away. */
-const KEEPS_BRACES = /\.([cm]?[jt]s|[ch](pp)?|cc|cs|java)$/;
 
 export class ReplayedFile {
   readonly #replacements: Replacement[];
@@ -107,14 +105,15 @@ export class ReplayedFile {
     if (this.#isWrittenOver) return false;
     const { passages, leadsToDisk } = this.#replay(withBrackets);
     const withBraces = (text: string): string => text.replace(/[()]/g, '');
-    if (!this.explainsAll())
-      return passages.some(({ expected, now }) => crossesBrace(withBraces(expected), withBraces(now)));
+    const crosses = passages.some(({ expected, now }) => crossesBrace(withBraces(expected), withBraces(now)));
+    if (crosses || !this.explainsAll()) return crosses;
     const [expected = '', now = ''] = (['expected', 'now'] as const).map((side) =>
       passages.map((passage) => passage[side]).join(''),
     );
     const gainOf = (sign: string): number => now.split(sign).length - expected.split(sign).length;
     if (leadsToDisk || gainOf('(') !== gainOf(')') || gainOf('{') !== gainOf('}')) return !leadsToDisk;
-    if (gainOf('{') < 0 && KEEPS_BRACES.test(this.#path)) return true;
+    // A linter may put braces around a body in these files. Only in JSX does a formatter take any away.
+    if (gainOf('{') < 0 && ['script', 'c'].includes(typeOf(this.#path)) && !this.#path.endsWith('x')) return true;
     const areEqualWithout = (signs: RegExp): boolean => expected.replace(signs, '') === now.replace(signs, '');
     return gainOf('{') === 0 && areEqualWithout(/[(){}]/g) && !areEqualWithout(/[()]/g);
   }

@@ -1,27 +1,30 @@
 // Gives one spelling to what a language's formatters respell with other signs or digits.
 
 import { languageOf } from './code-tokens.js';
-import { type Read, withoutIdleZeros } from './readings.js';
+import { type FileType, typeOf } from './file-types.js';
+import { type Read, verbatim, withoutIdleZeros } from './readings.js';
 
-const RESPELLINGS: [files: RegExp, respell: Read][] = [
-  // A union that is broken into lines gets a bar before its first member.
-  [/\.([cm]?tsx?|vue|svelte)$/, (text) => text.replace(/([=:(<[,]\s+)\| /g, '$1')],
-  [/\.(s?css|less)$/, (text) => text.replace(/[\w.]+/g, (word) => word.replace(/^[\d.]+/, withoutIdleZeros))],
-  [/\.(html?|vue|svelte)$/, (text) => text.replace(/(<(?:br|hr|img|input|link|meta|source)\b[^<>]*)\/>/gi, '$1>')],
-  [/\.([ch](pp)?|cc|cs|java)$/, withUnwrappedComments],
-  [/\.(ba|z)?sh$/, withPlainSubstitutions],
-  [/\.(mdx?|markdown)$/i, withPlainMarkup],
-];
+/** A union that is broken into lines gets a bar before its first member. */
+const withoutFirstBar: Read = (text) => text.replace(/([=:(<[,]\s+)\| /g, '$1');
+
+const RESPELLINGS: Partial<Record<FileType, Read>> = {
+  script: withoutFirstBar,
+  css: (text) => text.replace(/[\w.]+/g, (word) => word.replace(/^[\d.]+/, withoutIdleZeros)),
+  html: (text) => withoutFirstBar(text).replace(/(<(?:br|hr|img|input|link|meta|source)\b[^<>]*)\/>/gi, '$1>'),
+  c: withUnwrappedComments,
+  shell: withPlainSubstitutions,
+  markdown: withPlainMarkup,
+};
 
 export function oneSpellingOf(path: string): Read {
-  const steps = [numbersOf(path), ...RESPELLINGS.flatMap(([files, respell]) => (files.test(path) ? respell : []))];
-  return (text) => steps.reduce((spelled, respell) => respell(spelled), text);
+  const [respellNumbers, respell = verbatim] = [numbersOf(path), RESPELLINGS[typeOf(path)]];
+  return (text) => respell(respellNumbers(text));
 }
 
 /** The zeros in a string or a comment are not idle. Nor is that of `1.0` in a language where that is no integer. */
 function numbersOf(path: string): Read {
   const language = languageOf(path);
-  if (!language || !['script', 'json', 'python'].includes(language.name)) return (text) => text;
+  if (!language || !['script', 'json', 'python'].includes(language.name)) return verbatim;
   const pattern = new RegExp(`${language.comment}|${language.string}|([\\w.]+)`, 'g');
   const respell: Read =
     language.name === 'python' ? (word) => word.replace(/^(?=\.\d)|(?<=^\d+\.)$/, '0') : withoutIdleZeros;
@@ -38,7 +41,7 @@ function withUnwrappedComments(text: string): string {
 }
 
 function withPlainSubstitutions(text: string): string {
-  return text.replace(/`([^`\n]*)`/g, '$($1)').replace(/\$\(\([^()]*\)\)/g, (sum) => sum.replaceAll(' ', ''));
+  return text.replace(/`([^`\n]*)`/g, '$($1)').replace(/\(\([^()]*\)\)/g, (sum) => sum.replaceAll(' ', ''));
 }
 
 /** A formatter has its own signs for a bullet and for emphasis, and fits a table's rule to its column. */
