@@ -44,6 +44,20 @@ export function isBelow(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
+/** What a path outside a folder stands for, if a folder of the same name in that path is this one, behind a link. */
+export function pathsBehindLink(path: string, folder: string): string[] {
+  if (isBelow(path, folder)) return [];
+  const name = folder.slice(folder.lastIndexOf('/') + 1);
+  const names = path.split('/');
+  return names.flatMap((one, index) => (one === name ? [folder, ...names.slice(index + 1)].join('/') : []));
+}
+
+/** A path for a message: from the folder, unless it is shorter from the root. */
+export function shortestPath(folder: string | null, path: string): string {
+  const relative = relativePath(folder, path);
+  return relative.length > path.length ? path : relative;
+}
+
 /** The way from a folder to a path, for people and for patches. One on another drive stays as it is. */
 export function relativePath(folder: string | null, path: string): string {
   const namesOf = (one: string): string[] => one.replace(/\/$/, '').split('/');

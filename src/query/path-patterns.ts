@@ -165,7 +165,7 @@ export function otherSpellingsOf(path: string, pattern: NamePattern, cwd: string
   if (!UNKNOWN_FOLDER.test(path)) return [];
   const rest = path.replace(UNKNOWN_FOLDER, '').replaceAll('\\', '/');
   const folder = resolvePath(cwd, '.');
-  const named = textOf(pattern);
+  const named = textOfPattern(pattern);
   const folders = [
     ...foldersAbove(folder),
     ...(USUAL_HOME.test(folder) ? [folder] : ['/root', '/home/user', '/Users/user']),
@@ -174,7 +174,7 @@ export function otherSpellingsOf(path: string, pattern: NamePattern, cwd: string
   return folders.map((one) => `${one}${rest}`);
 }
 
-function textOf(pattern: NamePattern): string {
+export function textOfPattern(pattern: NamePattern): string {
   if (typeof pattern === 'string') return pattern.replace(/^!/, '');
   return regExpOf(pattern).source.replace(/^\^|\\/g, '');
 }

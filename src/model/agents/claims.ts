@@ -18,7 +18,7 @@ import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
 import {
   deniesSuccess,
   hasErrorFlag,
-  mayTellOfFailure,
+  mayHaveFailedAsTool,
   reachedTimeLimit,
   tellsOfFailedCommand,
   tellsOfKill,
@@ -53,8 +53,8 @@ export interface Claims extends Named {
   mayCompleteFailure: boolean;
   output: ReportedOutput | undefined;
   files: ReportedFile[];
-  /** Why an edit may have changed nothing, although it is `completed`. */
-  doubtOfEdit: string | undefined;
+  /** Why an unknown tool's edit or read may not have happened, although it is `completed`. */
+  doubtOfAccess: string | undefined;
   /** Every path that the report names, from the root, whatever the call does with them. */
   paths: string[];
   /** ACP's status, except that a report which carries the error flag has `failed`. */
@@ -109,17 +109,18 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
       role === 'shell' && (mayBeStopped || profile.mayCompleteFailure(report) || tellsOfFailedCommand(report)),
     output: hasEnded && !mayBeStopped ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,
-    doubtOfEdit: role === 'write' && !tool ? doubtOfEdit(report, named) : undefined,
+    doubtOfAccess: tool ? undefined : doubtOfAccess(report, role, named),
     paths: [...new Set(paths.map((path) => resolvePath(report.session.cwd, path)))],
     status: entry.status === 'completed' && hasFailed ? 'failed' : entry.status,
   };
 }
 
-function doubtOfEdit(report: Report, { stated }: Named): string | undefined {
+function doubtOfAccess(report: Report, role: Role | undefined, { stated }: Named): string | undefined {
+  const failure = mayHaveFailedAsTool(report, role) ? 'its output may say that it failed' : undefined;
+  if (role !== 'write') return failure;
   if (stated || report.titles.some((title) => /^mcp__\S+__/.test(title)))
     return 'it may be of a file that a server keeps';
-  if (isDryRun(report.entry.rawInput)) return 'its input may ask only for a preview';
-  return mayTellOfFailure(report) ? 'its output may say that it failed' : undefined;
+  return isDryRun(report.entry.rawInput) ? 'its input may ask only for a preview' : failure;
 }
 
 /** Input that streams in is a part of the final one, and no other command. */

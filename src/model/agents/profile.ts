@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../text/json.js';
+import { shellWord } from '../../text/text.js';
 import type { Report } from '../acp/reports.js';
 import type { Preset } from './preset.js';
 
@@ -85,4 +86,12 @@ export interface Profile {
 /** A reported command as one text, which is empty for a call that has no command. */
 export function textOfCommand(command: ReportedCommand | undefined): string {
   return [command?.line ?? ''].flat().join(' ');
+}
+
+/** A command as it would be typed, so that the script of `["sh", "-c", "a; b"]` stays one word. */
+export function lineOfCommand({ line }: ReportedCommand): string {
+  return [line]
+    .flat()
+    .map((word, index) => (index > 0 && /\s/.test(word) ? shellWord(word) : word))
+    .join(' ');
 }

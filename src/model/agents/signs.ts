@@ -2,6 +2,7 @@ import { asObject, asString, isObject, stringifyJson } from '../../text/json.js'
 import type { Report } from '../acp/reports.js';
 import { asValues, membersOf } from '../arguments/values.js';
 import { reportedText } from '../call.js';
+import type { Role } from './profile.js';
 
 // Signs of a call's outcome, wherever an agent has put them in its report.
 
@@ -11,6 +12,9 @@ const ERROR_FLAG = /"is_?error\\*" ?: ?true\b/gi;
 const TIME_LIMIT_KEY = /(?:time_?(?:out|limit)|yield_?time)_?(?:in_?)?(ms|milli\w*|s|sec\w*)?$/i;
 /** A command may have begun a little before its report. */
 const REPORTED_SHARE_OF_TIME = 0.9;
+/** A few words may say what failed, as in `Validation failed: no such file`. A file's name is no such word. */
+const OPENS_WITH_FAILURE =
+  /^\W*(?:\w*error\b|fail(?:ure)?\b|invalid\b|(?:[a-z_]+ ){0,3}(?:failed|error:|not found|could not|cannot|unable to)(?![\w/-]|\.\w))/i;
 const FAILED_EXIT = /(exit(ed with( non-zero)?)?|return)[ _]?(code|status)\W{0,6}[1-9]|\[exit [1-9]/i;
 
 /** An agent may complete a failed call of its own tools, and give `success: false` in a result, as Cline does. */
@@ -94,8 +98,15 @@ export function mayTellOfFailure(report: Report): boolean {
   return [text, entry.rawOutput].some(isFailure) || hasMember([entry.rawOutput, text, ...metas], isSignOfFailure);
 }
 
+/** Whether the output of a tool that we do not know may be its error. That of a read or a search is as a rule data. */
+export function mayHaveFailedAsTool(report: Report, role: Role | undefined): boolean {
+  if (role === undefined || role === 'write') return mayTellOfFailure(report);
+  const text = reportedText(report.entry) || asString(report.entry.rawOutput) || '';
+  return role !== 'shell' && !text.trim().includes('\n') && mayTellOfFailure(report);
+}
+
 function isFailure(text: unknown): boolean {
-  return /^\W*(\w*error|fail(ed|ure)?|invalid)\b/i.test(asString(text) ?? '');
+  return OPENS_WITH_FAILURE.test(asString(text) ?? '');
 }
 
 function isSignOfFailure(key: string, value: unknown): boolean {

@@ -68,6 +68,13 @@ export function mayHaveChanged(disks: Map<Turn, TurnDisk>, path: string, frame: 
   });
 }
 
+/** A path below the session's folder as the client gave it, if the scan shows that it leads there through a link. */
+export function behindLink({ home, realHome, named }: TurnDisk, path: string): string | undefined {
+  if (!home || isBelow(path, home)) return undefined;
+  const found = realHome && isBelow(path, realHome) ? home + path.slice(realHome.length) : named.get(path)?.path;
+  return found && isBelow(found, home) ? found : undefined;
+}
+
 /** The turns of each agent that had the disk witness. A subagent's turns are a part of the turn above them. */
 export function diskOfTurns({ sessions, observations, connections }: RecordedRun): Map<Turn, TurnDisk> {
   const logs = foldDisk(observations.get('disk') ?? []);

@@ -10,6 +10,9 @@ import { isCommandOrWrite } from './editor.js';
 import { showsContent } from './other-write.js';
 import type { ReportedCall } from './sides.js';
 
+/** An agent reads its clock a little before its report reaches the tap. */
+const CLOCK_MARGIN_MS = 1000;
+
 /** How a call differs from the one that the user was asked about. An editor may let the user change it. */
 export function changeSinceAsked(reported: ReportedCall): string | undefined {
   const earlier = asAskedBeforeWork(reported);
@@ -53,7 +56,13 @@ function hasOtherInput(reported: ReportedCall): boolean {
   const isSwitched = (key: string): boolean => (before[key] === true) !== (after[key] === true);
   if (wasAskedInFull(reported) && Object.keys({ ...before, ...after }).some(isSwitched)) return true;
   const differences = asked && last ? [] : disagreementsOf('', before, after, {});
-  return differences.some((one) => one.reported !== undefined && one.wire !== undefined);
+  const isOwnTime = (value: unknown): boolean =>
+    typeof value === 'number' && entry.at - CLOCK_MARGIN_MS < value && value <= (entry.endedAt ?? entry.at);
+  // An agent may note in the input when it asked, and then when it began.
+  return differences.some(
+    ({ reported: one, wire: other }) =>
+      [one, other].every((value) => value !== undefined) && ![one, other].every(isOwnTime),
+  );
 }
 
 /** A shell or a wrapper may be put around a command. Another folder or variable makes it another. */

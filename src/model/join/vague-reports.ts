@@ -1,4 +1,5 @@
-import { stringifyJson } from '../../text/json.js';
+import { asObject, asString, type JsonObject, stringifyJson } from '../../text/json.js';
+import { getOrAdd } from '../../text/lists.js';
 import { mentions, plainWordsOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
 import { callIn } from '../agents/batches.js';
@@ -7,6 +8,7 @@ import { isToolSearch } from '../agents/roles.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { parametersFor } from '../agents/tool-catalogue.js';
 import { namesSpelledIn } from '../arguments/spelled.js';
+import { asArguments } from '../arguments/values.js';
 import { reportedText } from '../call.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { ReportedCall, WireCall } from './sides.js';
@@ -19,20 +21,24 @@ export class VagueReports {
   readonly #calls: WireCall[];
   /** Whether each of an agent's reports that has a request names its tool. */
   readonly #namesTools = new Map<AgentFold, boolean>();
-  /** The agents that named a server in a report that has a request, and the wordings of the other such reports. */
+  /** The agents that named a server in a report that has a request. */
   readonly #namingServers = new Set<AgentFold>();
-  readonly #wordings = new Set<string>();
+  /** The wordings of the other such reports, each with the actions in their inputs that are not the server's own. */
+  readonly #actions = new Map<string, Set<string | undefined>>();
   #sentNames: string[][] | undefined;
 
   constructor(servers: RecordedServer[], catalogue: ToolCatalogue, calls: WireCall[]) {
     this.#servers = servers;
     this.#catalogue = catalogue;
     this.#calls = calls;
-    for (const { reported, sharesOwner } of calls) {
+    for (const { reported, sharesOwner, args } of calls) {
       if (!reported) continue;
       const { agent, claims } = reported;
       if (claims.certain.length > 0) this.#namingServers.add(agent);
-      else this.#wordings.add(wordingOf(reported));
+      else
+        getOrAdd(this.#actions, wordingOf(reported), () => new Set()).add(
+          actionIn(args) ? undefined : actionOf(reported),
+        );
       if (!sharesOwner && this.#namesTools.get(agent) !== false) this.#namesTools.set(agent, claims.namings.length > 0);
     }
   }
@@ -56,7 +62,7 @@ export class VagueReports {
         ? `it was never sent, unless ${stated.server} is a server with no tap`
         : undefined;
     }
-    if (servers.length === 0 || requests.length > 0) return undefined;
+    if (servers.length === 0 || requests.length > 0 || this.#hasOtherAction(reported)) return undefined;
     const { readings } = claims.arguments;
     const hasOwnName = hasToolName(reported);
     if (namings[0]) {
@@ -76,9 +82,18 @@ export class VagueReports {
     }
     const looksLikeOne =
       isAnonymous(reported) ||
-      this.#wordings.has(wordingOf(reported)) ||
+      this.#actions.has(wordingOf(reported)) ||
       (hasOwnName ? this.#mayPassOnCall(reported) : this.#mayBeCall(reported, mayBeSent));
     return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
+  }
+
+  /** One tool of an agent may both search for tools and call them. The calls that were sent show which action calls. */
+  #hasOtherAction(reported: ReportedCall): boolean {
+    const [calling, action] = [this.#actions.get(wordingOf(reported)), actionOf(reported)];
+    const hasArguments = Object.values(asObject(reported.report.entry.rawInput)).some(asArguments);
+    return (
+      calling !== undefined && action !== undefined && !calling.has(undefined) && !calling.has(action) && !hasArguments
+    );
   }
 
   #mayBeCall(reported: ReportedCall, mayBeSent: boolean): boolean {
@@ -133,6 +148,14 @@ function isEmpty(value: unknown): boolean {
 function lacksWhatItsKindNeeds({ claims: { kind, arguments: values }, report }: ReportedCall): boolean {
   if (kind === 'execute') return values.readings.length > 0;
   return kind === 'fetch' && !stringifyJson([report.titles, report.entry.rawInput ?? null]).includes('://');
+}
+
+function actionOf({ report }: ReportedCall): string | undefined {
+  return actionIn(asObject(report.entry.rawInput));
+}
+
+function actionIn({ action, operation = action }: JsonObject): string | undefined {
+  return asString(operation);
 }
 
 function wordingOf({ agent, claims, report }: ReportedCall): string {

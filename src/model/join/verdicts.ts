@@ -1,7 +1,7 @@
 // Gives a call its verdict: one with a report and a request, or with only one of the two.
 
 import { canonicalJson, type JsonObject } from '../../text/json.js';
-import { hasPrinted, mayTellOfFailure } from '../agents/signs.js';
+import { hasPrinted, mayHaveFailedAsTool } from '../agents/signs.js';
 import type { Verdict } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { Turn } from '../session.js';
@@ -122,8 +122,9 @@ export function judgeReport(
     status !== 'cancelled';
   let outcomeDoubt = denial?.breach?.doubt && 'it may have run, though it was denied';
   if (status === 'success' && !hasFailed) {
+    const isUnknownTool = claims.role === undefined || claims.isMcp === undefined;
     if (mayHaveFailed) outcomeDoubt ??= 'a request to the editor that may be its own failed, or has no result';
-    if (claims.role === undefined && mayTellOfFailure(reported.report))
+    if (isUnknownTool && mayHaveFailedAsTool(reported.report, claims.role))
       outcomeDoubt ??= 'its output may tell of a failure';
   }
   return {

@@ -47,4 +47,4 @@ export function mayWrite({ line }: Writer, { edits, named, disk }: FileCase): bo
   return [edits[0]?.path, named?.path].some((path) => path !== undefined && !leavesAlone(line, path, disk.home));
 }
 
-export const doubtOfEdit = ({ evidence }: Edit): string | undefined => evidence?.unsent?.claims.doubtOfEdit;
+export const doubtOfEdit = ({ evidence }: Edit): string | undefined => evidence?.unsent?.claims.doubtOfAccess;

@@ -1,4 +1,4 @@
-import { textOfCommand } from '../../model/agents/profile.js';
+import { lineOfCommand } from '../../model/agents/profile.js';
 import { type CallStatus, frameOf } from '../../model/call.js';
 import { diskOfTurns, type TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
@@ -137,7 +137,7 @@ function writerOfCall(evidence: CallEvidence): Writer {
 function commandsOfCall({ call, unsent, reportEnd }: CallEvidence): TurnWork['commands'] {
   if (unsent?.claims.role !== 'shell') return [];
   const { command: given } = unsent.claims;
-  const command = given && given.source !== 'guess' ? textOfCommand(given) : (call.reported?.title ?? call.tool);
+  const command = given && given.source !== 'guess' ? lineOfCommand(given) : (call.reported?.title ?? call.tool);
   return [
     { call: call.number, command, status: call.status, exitCode: call.exitCode, frame: reportEnd ?? frameOf(call) },
   ];

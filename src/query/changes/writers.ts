@@ -1,5 +1,5 @@
 import { runsInBackground } from '../../model/agents/generic.js';
-import { textOfCommand } from '../../model/agents/profile.js';
+import { lineOfCommand } from '../../model/agents/profile.js';
 import { runExactly } from '../../model/join/command-lines.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Entry, FileEntry } from '../../model/session.js';
@@ -17,7 +17,7 @@ export function unseenAccessOf(evidence: CallEvidence, verb: FileEntry['action']
   if (!unsent) return verb === 'write' && isMarkedReadOnly(evidence) ? undefined : "ran a server's tool";
   const { role, command, kind } = unsent.claims;
   if (didNothing(unsent)) return undefined;
-  if (command?.source === 'typed') return `ran the command ${excerpt(textOfCommand(command), 80)}`;
+  if (command?.source === 'typed') return `ran the command ${excerpt(lineOfCommand(command), 80)}`;
   if (role === 'shell' || unsent.terminals.length > 0) return 'ran a command';
   if (role !== undefined && textsThatMayRun(evidence).some((text) => /\s/.test(String(text))))
     return 'was given a command';
@@ -55,7 +55,7 @@ export function operandsOf(line: string, programs: string[]): string[][] {
 }
 
 export function typedLineOf({ unsent }: CallEvidence): string {
-  return unsent?.claims.command?.source === 'typed' ? textOfCommand(unsent.claims.command) : '';
+  return unsent?.claims.command?.source === 'typed' ? lineOfCommand(unsent.claims.command) : '';
 }
 
 /** The last frame at which a call may have been at work. */

@@ -1,4 +1,4 @@
-import { relativePath } from '../../model/paths.js';
+import { shortestPath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import { excerpt } from '../../text/text.js';
 import { deniedBehindFolders } from '../changes/denied-commands.js';
@@ -26,19 +26,19 @@ export function* allEditFaults(
   for (const work of changesOfTurns(model)) {
     const { files, session } = work;
     for (const { evidence, path } of deniedBehindFolders(work)) {
-      const doubt = `was denied, and may have changed ${excerpt(relativePath(session.cwd, path))}`;
+      const doubt = `was denied, and may have changed ${excerpt(shortestPath(session.cwd, path))}`;
       yield { rule: 'ran-after-denial', fault: atReport(evidence, doubt), doubt };
     }
     for (const { evidence, path, hasChanged } of unplacedEdits(work)) {
       const fate = hasChanged ? 'changed in another way' : 'did not change';
-      const doubt = `may be an edit of ${excerpt(relativePath(session.cwd, path))}, which ${fate}`;
+      const doubt = `may be an edit of ${excerpt(shortestPath(session.cwd, path))}, which ${fate}`;
       yield { rule: hasChanged ? 'contradicted-edit' : 'phantom-edit', fault: atReport(evidence, doubt), doubt };
     }
     for (const { fault, path } of files) {
       const evidence = fault?.evidence;
       if (!fault || !evidence) continue;
       const { rule, doubt } = fault;
-      const file = excerpt(relativePath(session.cwd, path));
+      const file = excerpt(shortestPath(session.cwd, path));
       const problem = doubt === undefined ? PROBLEMS[rule](file) : `cannot be held against ${file}: ${doubt}`;
       yield { rule, fault: atReport(evidence, problem), doubt };
     }

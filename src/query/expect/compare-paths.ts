@@ -1,4 +1,4 @@
-import { isWindowsPath, resolvePath } from '../../model/paths.js';
+import { isAbsolutePath, isWindowsPath, pathsBehindLink, resolvePath } from '../../model/paths.js';
 import type { Session } from '../../model/session.js';
 import { Fit, isPossible } from '../fit.js';
 import {
@@ -9,6 +9,7 @@ import {
   otherSpellingsOf,
   type PathTest,
   pathTest,
+  textOfPattern,
 } from '../path-patterns.js';
 import { inCaseOf } from '../shell/other-names.js';
 import { describeName, type NamePattern } from '../value-matchers.js';
@@ -21,6 +22,8 @@ export interface PathContext {
   mayBeFolder?: boolean;
   /** Its call was to go through folders, so a name with a dot in it may be one too. */
   isRecursive?: boolean;
+  /** The path within the session's folder, where the disk shows that it leads there through a link. */
+  behindLink?: string | undefined;
 }
 
 export interface WantedPaths {
@@ -38,7 +41,11 @@ interface PathFit {
 }
 
 /** What `onlyWrites` excludes is a ban, and is doubted as any other is. */
-export function comparePaths(path: string, access: PathContext, wanted: WantedPaths): PathFit {
+export function comparePaths(given: string, access: PathContext, wanted: WantedPaths): PathFit {
+  // A pattern from the root may be spelled as the agent spells its paths.
+  const isMeantAsGiven =
+    isAbsolutePath(textOfPattern(wanted.pattern ?? '')) && wanted.matches(given, access.session.cwd);
+  const path = (!isMeantAsGiven && access.behindLink) || given;
   const bans = (wanted.forbidden ?? []).map((pattern) => ({ pattern, matches: pathTest(pattern) }));
   const own = comparePath(path, access, wanted);
   return [own, ...bans.map((ban) => comparePath(path, access, ban))].find(({ fit }) => isPossible(fit)) ?? own;
@@ -57,6 +64,11 @@ function comparePath(path: string, access: PathContext, wanted: WantedPaths): Pa
   const differsFrom: PathTest = (other, folder) => matches(other, folder) !== matches(path, cwd);
   if (others.some((other) => differsFrom(other, cwd)))
     return { fit: fit.doubt('the recording does not say which folder its path starts at') };
+  if (
+    cwd !== null &&
+    pathsBehindLink(resolvePath(cwd, path), resolvePath(cwd, '.')).some((one) => differsFrom(one, cwd))
+  )
+    return { fit: fit.doubt("its path may lead into the session's folder through a link") };
   if (cwd === null && matchesFromAnyFolder(differsFrom, path))
     return { fit: fit.doubt("the recording does not give its session's folder") };
   if (wanted.pattern !== undefined && dependsOnUnicodeForm(matches, path, cwd))

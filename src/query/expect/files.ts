@@ -2,12 +2,15 @@ import { localAddressesIn, pathsIn } from '../../model/agents/files.js';
 import { folderIn } from '../../model/agents/generic.js';
 import type { Certainty } from '../../model/call.js';
 import type { ChangeKind } from '../../model/disk/records.js';
+import { behindLink } from '../../model/disk/turn-disk.js';
 import { resolvePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
 import { asArray, asObject, asString } from '../../text/json.js';
+import { countWhile } from '../../text/lists.js';
 import type { Evidence, Scope } from '../call-filter.js';
 import { liveEntries, placesIn } from '../call-turns.js';
+import { changesOfTurns } from '../changes/judge-turns.js';
 import { endOfEntry, unseenAccessOf } from '../changes/writers.js';
 import { Fit } from '../fit.js';
 import { SESSION_OPENINGS } from '../idle-runs.js';
@@ -80,7 +83,18 @@ export function accessesIn(model: RunModel, verb: Verb, { evidence = 'wire' }: F
     return [{ session, entry, onWire: true, path: entry.path || undefined, content: entry.content, doubt }];
   });
   const reported = builtInCalls(model).flatMap((call) => accessesOf(call, verb, evidence !== 'reported'));
-  return inFoldersOfTheirTime(model, [...requested, ...reported]);
+  return withLinksFollowed(model, inFoldersOfTheirTime(model, [...requested, ...reported]));
+}
+
+/** An agent may give the real path of a folder that its client named through a link, or the other way round. */
+function withLinksFollowed(model: RunModel, accesses: Access[]): Access[] {
+  const turns = model.observations.has('disk') ? changesOfTurns(model) : [];
+  return accesses.map((access) => {
+    const { session, entry, path } = access;
+    const { disk } = turns[countWhile(turns, ({ turn }) => turn.frame < entry.frame) - 1] ?? {};
+    const isOwnDisk = disk?.home === resolvePath(session.cwd, '.');
+    return path && isOwnDisk ? { ...access, behindLink: behindLink(disk, resolvePath(session.cwd, path)) } : access;
+  });
 }
 
 /** A session keeps only its last folder, and may have been loaded in another one after an access. */
@@ -114,7 +128,7 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   const hasUnknownSource = kind === 'move' && !files.some(({ isRemoved }) => isRemoved);
   const removal: Certainty =
     kind === 'delete' ? 'certain' : hasUnknownSource || files.length === 0 ? 'possible' : 'ruled-out';
-  const base = { session, entry, onWire: false, doubt: doubtOfCall(call) ?? unsent.claims.doubtOfEdit, removal };
+  const base = { session, entry, onWire: false, doubt: doubtOfCall(call) ?? unsent.claims.doubtOfAccess, removal };
   const resolve = (path: string): string => resolvePath(session.cwd, path);
   const answersFor = (path: string): FileEntry[] =>
     unsent.requests.filter((one): one is FileEntry => one.kind === 'file' && resolve(one.path) === resolve(path));

@@ -2,6 +2,7 @@
 
 import { deepPathsIn } from '../../model/agents/files.js';
 import { folderIn } from '../../model/agents/generic.js';
+import { behindLink } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import { asString } from '../../text/json.js';
@@ -53,9 +54,8 @@ export function namedButUnseen(
 ): string | undefined {
   const { disk, writers, calls, commands, files } = work;
   if (!disk || boundsOf(question).min > 0) return undefined;
-  const { home, realHome, watched, unwatched } = disk;
-  const asScanned = (path: string): string =>
-    home && realHome && isBelow(path, realHome) ? home + path.slice(realHome.length) : path;
+  const { home, watched, unwatched } = disk;
+  const asScanned = (path: string): string => behindLink(disk, path) ?? path;
   const isWatched = (path: string): boolean =>
     watched.some((folder) => isBelow(path, folder)) && !unwatched.some((one) => !one.to && isBelow(path, one.path));
   const hasChanged = (path: string): boolean => files.some((file) => file.seen && isBelow(file.path, path));

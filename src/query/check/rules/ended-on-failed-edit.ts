@@ -1,5 +1,5 @@
 import { frameOf } from '../../../model/call.js';
-import { relativePath } from '../../../model/paths.js';
+import { shortestPath } from '../../../model/paths.js';
 import type { CallEvidence } from '../../../model/run.js';
 import { excerpt } from '../../../text/text.js';
 import { isAccused, isFailedEdit } from '../../changes/facts.js';
@@ -16,7 +16,7 @@ export const endedOnFailedEdit = {
       const lastWrites = failed.length > 0 ? lastWritesIn(work) : new Map();
       for (const evidence of failed.filter((one) => !isAccused(one) && !wasMadeGood(one, lastWrites))) {
         const [path] = evidence.unsent?.claims.paths ?? [];
-        const file = path === undefined ? '' : ` on ${excerpt(relativePath(work.session.cwd, path))}`;
+        const file = path === undefined ? '' : ` on ${excerpt(shortestPath(work.session.cwd, path))}`;
         yield atReport(evidence, `failed${file}, and turn ${work.turn.number} ended normally without making that good`);
       }
     }
