@@ -38,7 +38,8 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
   const needsServers = (evidence !== 'reported' && status !== 'denied') || verdict !== undefined;
   const gaps = [
     ...(needsServers ? serverGaps(model, filter) : unknownServer(model, filter)),
-    ...(needsAgent || evidence === 'any' ? [...unreadableUpdates(model), ...unplacedWork(model, filter)] : []),
+    ...(needsAgent || evidence === 'any' ? [...unreadableUpdates(model), ...requestWithNoSession(model)] : []),
+    ...straySessions(model, filter),
     ...(needsAgent && model.agents.length === 0 ? [NO_AGENT] : []),
     ...hiddenSubagents(model, filter),
     ...unseenServerCalls(model, filter),
@@ -57,7 +58,12 @@ export function findServerGaps(model: RunModel, { server, session }: Pick<Wanted
 export function findAgentGaps(model: RunModel, scope: Scope): string[] {
   return model.agents.length === 0
     ? [NO_AGENT, ...wrongTaps(model)]
-    : [...unreadableUpdates(model), ...unplacedWork(model, scope), ...runGaps(model, scope)];
+    : [
+        ...unreadableUpdates(model),
+        ...requestWithNoSession(model),
+        ...straySessions(model, scope),
+        ...runGaps(model, scope),
+      ];
 }
 
 /** The reasons, other than what was not recorded, why it proves nothing that no call is accused. */
@@ -141,13 +147,16 @@ function runGaps(model: RunModel, scope: Scope): string[] {
   ];
 }
 
-/** A request that names no session is in none. A session that nobody opened may be that of an unannounced subagent. */
-function unplacedWork({ exchanges, sessions }: RunModel, { session, turn }: Scope): string[] {
+function requestWithNoSession({ exchanges }: RunModel): string[] {
   const homeless = exchanges.find(
     (one) => one.protocol === 'acp' && one.from === 'agent' && one.session === null && WORK.test(one.method),
   );
-  const gaps = homeless ? [`the request in frame ${homeless.frame} names no session`] : [];
-  if ((session ?? turn) === undefined) return gaps;
+  return homeless ? [`the request in frame ${homeless.frame} names no session`] : [];
+}
+
+/** A session that nobody opened may be that of an unannounced subagent. A request gets its place from its report there. */
+function straySessions({ sessions }: RunModel, { session, turn }: Scope): string[] {
+  if ((session ?? turn) === undefined) return [];
   const strays = sessions.filter(
     ({ id, parent, cwd, turns, entries }) =>
       id !== session &&
@@ -155,7 +164,7 @@ function unplacedWork({ exchanges, sessions }: RunModel, { session, turn }: Scop
       turns.length === 0 &&
       entries.some(({ kind, replayed }) => !replayed && WORK_ENTRIES.includes(kind)),
   );
-  return [...gaps, ...strays.map(({ id }) => `nobody opened session ${excerpt(id)}, so its work may be of any turn`)];
+  return strays.map(({ id }) => `nobody opened session ${excerpt(id)}, so its work may be of any turn`);
 }
 
 /** Whether a tapped server lists such a tool, so that the wire shows its calls. */
