@@ -18,6 +18,7 @@ import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
 import {
   deniesSuccess,
   hasErrorFlag,
+  hasNullExitCode,
   mayHaveFailedAsTool,
   reachedTimeLimit,
   tellsOfFailedCommand,
@@ -82,7 +83,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const hasEnded = role === 'shell' && !isMcp && !runsInBackground(report);
   const exitCode = hasEnded ? profile.exitCodeOf(report) : undefined;
   // What such a call shows is not the output of a command that ran to its end.
-  const mayBeStopped = hasEnded && exitCode === undefined && reachedTimeLimit(report);
+  const mayBeStopped = hasEnded && exitCode === undefined && (reachedTimeLimit(report) || hasNullExitCode(report));
   const paths = isMcp
     ? []
     : [...(actsOnFiles ? files : filesOf(report)).map(({ path }) => path), ...furtherPathsOf(report)];

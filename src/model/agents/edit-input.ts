@@ -1,5 +1,6 @@
 // Reads the input of a tool that edits. Each agent has tools of its own, so only plain forms are taken for certain.
 import { asString, isObject, type JsonObject } from '../../text/json.js';
+import { tokensOf } from '../../text/words.js';
 import { asValues, membersOf } from '../arguments/values.js';
 import { ARGUMENTS_KEY, envelopeOf } from './labels.js';
 
@@ -85,7 +86,8 @@ export function replacementsIn(input: unknown): Replacement[] {
   const [before, after] = [textAt(input, OLD_TEXT_KEY), textAt(input, NEW_TEXT_KEY)];
   const isEverywhere = hasSetting(
     input,
-    (key, value) => value === true && /^(replace_?all|allow_?multiple)$/i.test(key),
+    (key, value) =>
+      value === true && (tokensOf(key).includes('all') || /^(replaceall|allow_?multiple|global)$/i.test(key)),
   );
   return before === undefined || after === undefined || usesRegExp(input) ? [] : [{ before, after, isEverywhere }];
 }

@@ -52,6 +52,9 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
     );
     if (item.operation !== 'copy') add(item.oldPath, undefined, true);
   }
+  // An earlier Codex shows a deletion as an emptied file, and only the target of a move. Its input has the rest.
+  for (const [path, change] of Object.entries(asObject(input.changes)))
+    if (asObject(change).type === 'delete' || asString(asObject(change).move_path)) add(path, undefined, true);
   const [only, ...others] = files.values();
   if (only && others.length === 0) only.content ??= wholeContentOf(input);
   return [...files.values()];

@@ -5,6 +5,8 @@ import { reportedText } from '../call.js';
 import type { Profile, ReportedCommand, ReportedOutput } from './profile.js';
 import { exitCodesIn } from './signs.js';
 
+const NOTE_ON_CUT =
+  /truncated|too large|full output|showing (the )?(lines|first|last)|(line|character|byte)s? (omitted|hidden|skipped)/i;
 const FOLDER_KEY = /^(cwd|cd|(work(ing)?_?)?dir(ectory)?(_?path)?)$/i;
 
 /** An agent that we do not know. Only fields that can mean one thing are read; every other profile starts from this. */
@@ -36,7 +38,7 @@ export function contentAsOutput(report: Report): ReportedOutput | undefined {
 }
 
 export function outputFrom(text: string, truncated: unknown = false): ReportedOutput {
-  return { text, isWhole: truncated !== true && !/truncated|too large/i.test(text) };
+  return { text, isWhole: truncated !== true && !NOTE_ON_CUT.test(text) };
 }
 
 function commandOf({ entry, permissions }: Report): ReportedCommand | undefined {

@@ -9,6 +9,7 @@ import type { Role } from './profile.js';
 const MAX_DEPTH = 4;
 /** Matches the error flag in JSON within a text, which may be in a code fence, among other words, or cut short. */
 const ERROR_FLAG = /"is_?error\\*" ?: ?true\b/gi;
+const EXIT_CODE_KEY = /^(exit|return)_?(code|status)?$/i;
 const TIME_LIMIT_KEY = /(?:time_?(?:out|limit)|yield_?time)_?(?:in_?)?(ms|milli\w*|s|sec\w*)?$/i;
 /** A command may have begun a little before its report. */
 const REPORTED_SHARE_OF_TIME = 0.9;
@@ -78,6 +79,13 @@ export function tellsOfKill({ entry: { rawOutput }, streamed }: Report): boolean
   return Boolean(streamed.signal) || (typeof rawOutput !== 'string' && hasMember(rawOutput, isSign));
 }
 
+/** An agent that has a place for the exit code leaves it empty if the command was stopped, or still runs. */
+export function hasNullExitCode({ entry: { rawOutput } }: Report): boolean {
+  return (
+    typeof rawOutput !== 'string' && hasMember(rawOutput, (key, value) => EXIT_CODE_KEY.test(key) && value === null)
+  );
+}
+
 /** Whether a call took as long as the time limit in its input. An agent may then stop its command, and not say so. */
 export function reachedTimeLimit({ entry, permissions }: Report): boolean {
   const tookMs = (entry.endedAt ?? entry.at) - (permissions.at(-1)?.endedAt ?? entry.at);
@@ -120,8 +128,7 @@ function isSignOfFailure(key: string, value: unknown): boolean {
 
 /** Every exit code in an output. With `skipsLists`, none that is of one among several results. */
 export function exitCodesIn(output: unknown, skipsLists = false): number[] {
-  const isCode = (key: string, value: unknown): boolean =>
-    /^(exit|return)_?(code|status)?$/i.test(key) && /^-?\d+$/.test(String(value));
+  const isCode = (key: string, value: unknown): boolean => EXIT_CODE_KEY.test(key) && /^-?\d+$/.test(String(value));
   // A bare `code`, or the `status` of Node's `spawnSync`, is an exit code only beside the streams of a process.
   const {
     status,

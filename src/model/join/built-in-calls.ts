@@ -1,10 +1,11 @@
+import { ERROR } from '../../protocol/error-codes.js';
 import { asObject } from '../../text/json.js';
-import { textOfCommand } from '../agents/profile.js';
+import { type Profile, textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, exitCodesInText, mayCarryErrorFlag } from '../agents/signs.js';
 import type { Disagreement } from '../arguments/values.js';
 import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
-import type { EditorRequest, TerminalEntry } from '../session.js';
+import type { EditorRequest, FileEntry, TerminalEntry } from '../session.js';
 import { operatorAfter, runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
 import { isCommandOrWrite } from './editor.js';
@@ -125,8 +126,19 @@ function findRefusals(
   const mayBeWritten = (one: EditorRequest): boolean =>
     claims.status === 'completed' && run.mayBeOnDisk(fileOf(one), one.frame);
   const mayBeDone = (one: EditorRequest): boolean =>
-    taken.has(fileOf(one)) || (one.kind === 'file' && (agent.profile.writesBesideEditor === true || mayBeWritten(one)));
-  return { any: standing.length > 0, certain: standing.find((one) => !mayBeDone(one)) };
+    taken.has(fileOf(one)) || (one.kind === 'file' && (mayWriteItself(agent.profile, one) || mayBeWritten(one)));
+  const isSettled = (one: EditorRequest): boolean => one.kind === 'file' && isUnknownToEditor(one) && mayBeWritten(one);
+  return { any: !standing.every(isSettled), certain: standing.find((one) => !mayBeDone(one)) };
+}
+
+/** Whether an agent may write a file by itself, after the editor has answered its request with an error. */
+export function mayWriteItself({ writesBesideEditor }: Profile, request: FileEntry): boolean {
+  return writesBesideEditor === true || isUnknownToEditor(request);
+}
+
+/** An editor that lacks the method has said nothing against the write. */
+function isUnknownToEditor({ error }: FileEntry): boolean {
+  return error?.code === ERROR.methodNotFound;
 }
 
 /** Whether a signal ended the call's command. That is no failure for one in the background, which always ends so. */

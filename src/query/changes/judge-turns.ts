@@ -175,7 +175,8 @@ function editsByPath(edits: Edit[], { named, files }: TurnDisk): Map<string, Edi
   const hasEffect = new Set(placed.filter(({ changed }) => changed.length > 0).map(({ edit }) => edit.evidence));
   for (const { edit, path, changed } of placed) {
     // A call's locations may name files that it only looked at.
-    if (changed.length === 0 && !hasText(edit) && !edit.isRemoval && hasEffect.has(edit.evidence)) continue;
+    const claimsChange = hasText(edit) || edit.isRemoval || edit.looseReplacements.length > 0;
+    if (changed.length === 0 && !claimsChange && hasEffect.has(edit.evidence)) continue;
     for (const one of changed.length > 0 ? changed : [path]) append(byPath, one, edit);
   }
   return byPath;

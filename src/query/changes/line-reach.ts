@@ -2,6 +2,7 @@
 
 import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
+import { SHELLS } from '../../model/program-names.js';
 import { isListed } from '../shell/options.js';
 import { CHANGE_LAST_OPERAND, CHANGE_OPERANDS } from '../shell/programs.js';
 import { type ReadCommand, readLine } from '../shell/read-line.js';
@@ -34,6 +35,7 @@ export function leavesAlone(line: string, path: string, home: TurnDisk['home']):
     if (unreadable || !inner.every(isHarmless)) return false;
     if (!first) return inner.length > 0;
     const program = baseName(first).text;
+    if (isListed(program, SHELLS)) return inner.length > 0;
     if (isListed(program, `${CHANGE_OPERANDS} ${CHANGE_LAST_OPERAND} sed`)) return !args.some(mayBeIt);
     if (program !== 'git') return isListed(program, ONLY_LOOK);
     return isListed(args[0]?.text ?? '', GIT_ONLY_LOOKS) || (isGitOnPaths(args) && !args.slice(1).some(mayBeIt));

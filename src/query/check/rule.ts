@@ -1,4 +1,4 @@
-import { textOfCommand } from '../../model/agents/profile.js';
+import { lineOfCommand } from '../../model/agents/profile.js';
 import type { CallEvidence } from '../../model/join/evidence.js';
 import type { RunModel } from '../../model/run.js';
 import type { PairedFrame } from '../../protocol/exchanges.js';
@@ -76,6 +76,6 @@ export function atRequest(evidence: CallEvidence, problem: string): Fault {
 /** A command is known by its line, and any other call by its tool. */
 export function nameOf({ call, unsent }: CallEvidence): string {
   const command = unsent?.claims.command;
-  if (command?.source === 'typed') return `the command ${excerpt(textOfCommand(command), 80)}`;
+  if (command?.source === 'typed') return `the command ${excerpt(lineOfCommand(command), 80)}`;
   return `${excerpt(call.tool, 60)}${call.server === null ? '' : ` on ${excerpt(call.server, 40)}`}`;
 }

@@ -3,6 +3,7 @@ import { folderIn } from '../../model/agents/generic.js';
 import type { Certainty } from '../../model/call.js';
 import type { ChangeKind } from '../../model/disk/records.js';
 import { behindLink } from '../../model/disk/turn-disk.js';
+import { mayWriteItself } from '../../model/join/built-in-calls.js';
 import { resolvePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
@@ -172,7 +173,7 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
     if (answers.length === 0 && resolvePath(ownFolder, path) !== resolve(path))
       return [{ ...access, doubt: 'its path may start at the folder that its call names' }];
     if (answers.length === 0) return [access];
-    const mayDoItself = verb === 'read' || unsent.profile.writesBesideEditor;
+    const mayDoItself = verb === 'read' || answers.some((one) => mayWriteItself(unsent.profile, one));
     return mayDoItself ? [{ ...access, doubt: 'the editor refused it, and the agent may have done it by itself' }] : [];
   });
   const lacksTarget = verb === 'write' && kind === 'move' && new Set([...named, ...further]).size < 2;
