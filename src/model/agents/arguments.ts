@@ -29,7 +29,8 @@ export function argumentsOf(
 ): ReportedArguments {
   const isKnownForm = tool !== undefined;
   // An update that empties the input takes back nothing of what it had.
-  const rawInput = [...report.inputs, report.entry.rawInput].findLast((one) => one && spell(one) !== '{}');
+  const inputs = [...report.inputs, ...(onlyQuotesCall(report) ? [] : [report.entry.rawInput])];
+  const rawInput = inputs.findLast((one) => one && spell(one) !== '{}');
   const [only, ...others] = [rawInput].flat();
   const read = isKnownForm ? asValues : asArguments;
   const single = others.length === 0 ? asValues(only) : undefined;
@@ -52,6 +53,14 @@ export function argumentsOf(
   const inTitle = valuesAfterName(rest);
   const prose = inTitle || rest === undefined ? undefined : readProse(rest, profile.titleOmits);
   return { readings: inTitle ? [inTitle] : [], input: inTitle, prose, isKnownForm };
+}
+
+/** A question may have an input of its own, with the arguments of the call that it is about somewhere within. */
+function onlyQuotesCall({ entry: { rawInput }, updatedInput }: Report): boolean {
+  const announced = rawInput === updatedInput ? undefined : envelopeOf(updatedInput)?.rest.map(asValues).find(Boolean);
+  if (!announced || envelopeOf(rawInput)) return false;
+  const within = wrappedObjectsIn(asObject(rawInput), MAX_ENVELOPES, asValues);
+  return within.some((values) => keyOfArguments(values) === keyOfArguments(announced));
 }
 
 /** The JSON that follows the name in a title such as `quote({"kg":2})`. */

@@ -28,6 +28,8 @@ const MAX_META_DEPTH = 4;
 const ALL_CODE = /^(?:`([^`]+)`|\$ (.+)|bash\((.+)\))$/i;
 export const TOOL_KEY = /^(mcp_?)?(tool_?(name|id)?|name)$/i;
 export const ARGUMENTS_KEY = /(arg(ument)?s|param(eter)?s|input)$/i;
+/** Matches a name that says that it is a tool's, such as `mcp-tool:shipping/quote`, and so may be under any key. */
+export const TOOL_ADDRESS = /^((?:mcp|tool)[\w-]*?)(?::|__)\S+$/i;
 const SERVER_KEY = /^(mcp_?)?server_?(name|label)?$/i;
 /** What lies under these is data, which can mention any tool. */
 const PAYLOAD_KEY =
@@ -84,9 +86,14 @@ export function splitTitle(title: string): [name: string, rest: string] {
 export function envelopeOf(rawInput: unknown): Envelope | undefined {
   const members = Object.entries(asObject(rawInput));
   const find = (pattern: RegExp): string | undefined => asString(members.find(([key]) => pattern.test(key))?.[1]);
-  const [tool, server] = [find(TOOL_KEY), find(SERVER_KEY)];
-  const rest = members.filter(([key]) => !TOOL_KEY.test(key) && !SERVER_KEY.test(key)).map(([, value]) => value);
   const hasPlace = members.some(([key]) => ARGUMENTS_KEY.test(key));
+  const [toolKey, named] =
+    members.find(([key]) => TOOL_KEY.test(key)) ??
+    members.find(([key, value]) => hasPlace && /_(id|name)$/.test(key) && TOOL_ADDRESS.test(asString(value) ?? '')) ??
+    [];
+  const [tool, server] = [asString(named), find(SERVER_KEY)];
+  const isName = (key: string): boolean => key === toolKey || TOOL_KEY.test(key) || SERVER_KEY.test(key);
+  const rest = members.filter(([key]) => !isName(key)).map(([, value]) => value);
   const isEnvelope =
     rest.some(hasPlace ? asArguments : asValues) ||
     (server !== undefined && (hasPlace || rest.every((value) => value === null)));

@@ -55,8 +55,8 @@ export class Accusations {
   readonly #underSharedIds: Set<WireCall>;
   readonly #attempts: Map<WireCall, ReportedCall[]>;
   readonly #earlyAttempts: Set<WireCall>;
-  /** The agents that were seen to report a call before it was over. */
-  readonly #reportingFirst = new Set<AgentFold>();
+  /** For each agent with a reported request, whether it announced every such call before it was over. */
+  readonly #reportsFirst = new Map<AgentFold, boolean>();
   readonly #recordings = new Map<string, RecordedServer[]>();
 
   constructor(run: Circumstances, catalogue: ToolCatalogue, reports: ReportedCall[], calls: WireCall[]) {
@@ -74,7 +74,8 @@ export class Accusations {
     this.#attempts = findAttempts(live, left);
     this.#earlyAttempts = findEarlyAttempts(live, left);
     for (const { reported, end } of calls)
-      if (reported && reported.start < end) this.#reportingFirst.add(reported.agent);
+      if (reported && this.#reportsFirst.get(reported.agent) !== false)
+        this.#reportsFirst.set(reported.agent, firstUpdateOf(reported) < end);
   }
 
   /** A request that was joined to nothing may be the very call that this report names. */
@@ -192,7 +193,7 @@ export class Accusations {
     else if (agents.some((agent) => agent.mayLackReports)) doubt = 'its report may be among what was lost';
     else if (turns.some(({ endedAt }) => endedAt === null || agents.some((agent) => this.#mayBeUnread(agent, endedAt))))
       doubt = 'its turn has not ended';
-    else if (turns.some((turn) => wasCutOff(wire, turn)) && !agents.every((agent) => this.#reportingFirst.has(agent)))
+    else if (turns.some((turn) => wasCutOff(wire, turn)) && !agents.every((agent) => this.#reportsFirst.get(agent)))
       doubt = 'its turn was cancelled, and this agent may report a call only once it is over';
     else if (turns.length === 0 && live && (wire.mcp.endedAt ?? asOf) > asOf - GRACE_MS)
       doubt = 'its report may yet come';
@@ -249,6 +250,11 @@ function mayBeHistory({ agent, report: { session, turn, entry } }: ReportedCall)
   return session.entries.some(
     (one) => one.frame > (load.responseFrame ?? turn.frame) && one.frame < entry.frame && isOldPrompt(one),
   );
+}
+
+/** A request for permission does not count, since not every call has one. */
+function firstUpdateOf({ report: { entry, permissions }, start }: ReportedCall): number {
+  return entry.frames.find((frame) => !permissions.some((one) => one.frame === frame)) ?? start;
 }
 
 function wasCutOff({ mcp }: WireCall, { cancelledAt }: Turn): boolean {

@@ -98,7 +98,8 @@ function sendsOtherThanShown({ report, question, permissions, wire }: ReportedCa
   const shown = [question?.askedInput, earlyText && earlyText.frame <= asked.frame ? earlyText.text : undefined];
   const hasOtherValue = (values: JsonObject): boolean =>
     Object.keys(values).every((key) => Object.hasOwn(wire.args, key)) &&
-    differencesFrom(wire, values).some((one) => one.reported !== undefined && one.wire !== undefined);
+    // What a question leaves out need not have its default, so no schema is given.
+    disagreementsOf('', values, wire.args, {}).some((one) => one.reported !== undefined && one.wire !== undefined);
   const isRetitled = asked.title !== report.entry.title;
   return (
     shown.some((one) => hasOtherValue(asValues(one) ?? {})) || (isRetitled && titleDiffers(asked.title ?? '', wire))

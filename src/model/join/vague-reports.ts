@@ -4,6 +4,7 @@ import { mentions, plainWordsOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
 import { callIn } from '../agents/batches.js';
 import { GENERIC } from '../agents/generic.js';
+import { TOOL_ADDRESS } from '../agents/labels.js';
 import { isToolSearch } from '../agents/roles.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { parametersFor } from '../agents/tool-catalogue.js';
@@ -23,7 +24,7 @@ export class VagueReports {
   readonly #namesTools = new Map<AgentFold, boolean>();
   /** The agents that named a server in a report that has a request. */
   readonly #namingServers = new Set<AgentFold>();
-  /** The wordings of the other such reports, each with the actions in their inputs that are not the server's own. */
+  /** The wordings of such reports that name no tool for certain, each with the actions in their inputs that are not the server's own. */
   readonly #actions = new Map<string, Set<string | undefined>>();
   #sentNames: string[][] | undefined;
 
@@ -35,7 +36,7 @@ export class VagueReports {
       if (!reported) continue;
       const { agent, claims } = reported;
       if (claims.certain.length > 0) this.#namingServers.add(agent);
-      else
+      if (claims.certain.every(({ label }) => label.field === 'input'))
         getOrAdd(this.#actions, wordingOf(reported), () => new Set()).add(
           actionIn(args) ? undefined : actionOf(reported),
         );
@@ -158,6 +159,10 @@ function actionIn({ action, operation = action }: JsonObject): string | undefine
   return asString(operation);
 }
 
+/** How a tool's address starts may tell a server's tool from one of the agent's own. */
 function wordingOf({ agent, claims, report }: ReportedCall): string {
-  return `${agent.connection.id} ${claims.kind} ${claims.programmaticName} ${report.titles[0]}`;
+  const starts = Object.values(asObject(report.entry.rawInput)).map(
+    (one) => TOOL_ADDRESS.exec(asString(one) ?? '')?.[1],
+  );
+  return `${agent.connection.id} ${claims.kind} ${claims.programmaticName} ${report.titles[0]} ${starts.find(Boolean)}`;
 }

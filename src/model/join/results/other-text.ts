@@ -1,6 +1,6 @@
 // Finds what a report gives as the result of its call, where that is not the result on the wire.
 
-import { asObject, canonicalJson, isObject, type JsonObject, spell } from '../../../text/json.js';
+import { asObject, asString, canonicalJson, isObject, type JsonObject, spell } from '../../../text/json.js';
 import { parseIfPossible } from '../../../text/json-walk.js';
 import { disagreementsOf } from '../../arguments/values.js';
 import { textOf } from '../../call.js';
@@ -8,7 +8,7 @@ import type { ReportedCall, WireCall } from '../sides.js';
 import { isPartOfJson, isScalar } from './json-parts.js';
 import { otherOutput } from './other-output.js';
 import { otherReadText } from './other-read.js';
-import { isNoteOnFile, withoutRemarks } from './remarks.js';
+import { isNoteOnFile, isNoteWithPreview, withoutRemarks } from './remarks.js';
 import { isAccountOf, textsOfResult } from './reshapings.js';
 import { resultTextOf } from './result-text.js';
 import { wordsWithoutNumbers } from './tokens.js';
@@ -19,6 +19,7 @@ export function misreportedText(reported: ReportedCall, wire: WireCall | undefin
   const result = wire?.mcp.result;
   if (text === undefined || !wire || !result) return text;
   const [lines, texts] = [text.split('\n'), textsOfResult(result)];
+  if (isNoteWithPreview(text, texts)) return undefined;
   const note = lines.findIndex((line) => isNoteOnFile(line, texts));
   return note !== -1 && isAccountOf(lines.toSpliced(note, 1).join('\n'), result, (rest) => rest) ? undefined : text;
 }
@@ -85,8 +86,11 @@ function otherStructure(given: JsonObject, result: JsonObject): string | undefin
   // An envelope has keys of its own, and its `status` is not the one in the text.
   const inText = asObject(parseIfPossible(textOf(result)));
   const onWire = asObject(result.structuredContent ?? (keys.every((key) => Object.hasOwn(inText, key)) && inText));
+  // An envelope's own `code` may be a word, where the result's is a number.
+  const isEnvelope = keys.some((key) => !Object.hasOwn(onWire, key));
   const differs = ([key, value]: [string, unknown]): boolean =>
     Object.hasOwn(onWire, key) &&
+    !(isEnvelope && typeof onWire[key] === 'number' && /^\D+$/.test(asString(value) ?? '')) &&
     disagreementsOf(key, value, onWire[key], {}).some(({ isUncertain }) => !isUncertain) &&
     !(Array.isArray(value) && value.length > 0 && isPartOfJson({ [key]: value }, [onWire]));
   return Object.entries(given).some(differs) ? canonicalJson(given) : undefined;

@@ -7,6 +7,8 @@ const DURATION = /\d[\d.,]* ?(?:[mµn]?s|(?:milli)?sec(?:ond)?s?)\b/gi;
 const SIZE = /(\d[\d.,]*) ?(?:([km])i?b|bytes?|char(?:acter)?s?|tokens?)\b/gi;
 const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)?/g;
 const PATH = /(?<![\w/])(?:~?\/|[a-z]:\\)[^\s"'`]+/gi;
+/** Matches a last paragraph that an agent adds for its model. */
+const REMINDER = /\n\n\W[\w -]{0,20}reminder\W.{0,500}$/is;
 const MAX_NOTE_LENGTH = 1000;
 const MIN_SET_ASIDE_LENGTH = 4000;
 
@@ -16,7 +18,10 @@ export function withoutRemarks(text: string, { report }: ReportedCall, { mcp, se
     ['=', ': ', '":', '": '].flatMap((sign) => [key + sign + spell(value), `${key + sign}"${spell(value)}"`]),
   );
   const names = [report.entry.toolCallId, mcp.tool, ...server.names].filter((name) => /\D\d|\d\D/.test(name));
-  return [...values, ...names].reduce((rest, known) => rest.replace(known, ' '), withoutMeasures(text));
+  return [...values, ...names].reduce(
+    (rest, known) => rest.replace(known, ' '),
+    withoutMeasures(text.replace(REMINDER, '')),
+  );
 }
 
 export function withoutMeasures(text: string): string {
@@ -29,7 +34,23 @@ export function isNoteOnFile(line: string, texts: string[]): boolean {
   const words = line.replace(PATH, ' ');
   const [size, ...others] = words.matchAll(SIZE);
   if (words === line || !size || others.length > 0 || /\d/.test(words.replace(SIZE, ' '))) return false;
-  const [, digits = '', prefix = ''] = size;
+  return isSizeOfLongText(size, texts);
+}
+
+/**
+ * Whether a note on such a file goes on for several lines, or has a preview in some form. Its words are then the agent's
+ * own, so only the numbers of each line are held against the text. The last of them may be cut short.
+ */
+export function isNoteWithPreview(text: string, texts: string[]): boolean {
+  const words = text.replace(PATH, ' ');
+  const [size] = words.matchAll(SIZE);
+  if (words === text || !size || !/too large|truncated/i.test(words) || !isSizeOfLongText(size, texts)) return false;
+  const numbersIn = (part: string): string => ` ${(part.match(/\d+/g) ?? []).join(' ')}`;
+  const known = numbersIn(texts.join('\n').replace(SIZE, ' '));
+  return words.split('\n').every((line) => known.includes(numbersIn(line.replace(SIZE, ' '))));
+}
+
+function isSizeOfLongText([, digits = '', prefix = '']: RegExpMatchArray, texts: string[]): boolean {
   const bytes = Number(digits.replaceAll(',', '')) * 1024 ** ['', 'k', 'm'].indexOf(prefix.toLowerCase());
   // Each agent counts in its own way, and rounds.
   const isItsSize = (text: string): boolean => bytes >= text.length / 2 && bytes <= utf8Length(text) * 2;
