@@ -25,7 +25,7 @@ export class VagueReports {
   /** The agents that named a server in a report that has a request. */
   readonly #namingServers = new Set<AgentFold>();
   /** The wordings of such reports that name no tool for certain, each with the actions in their inputs that are not the server's own. */
-  readonly #actions = new Map<string, Set<string | undefined>>();
+  readonly #actionsByWording = new Map<string, Set<string | undefined>>();
   #sentNames: string[][] | undefined;
 
   constructor(servers: RecordedServer[], catalogue: ToolCatalogue, calls: WireCall[]) {
@@ -37,7 +37,7 @@ export class VagueReports {
       const { agent, claims } = reported;
       if (claims.certain.length > 0) this.#namingServers.add(agent);
       if (claims.certain.every(({ label }) => label.field === 'input'))
-        getOrAdd(this.#actions, wordingOf(reported), () => new Set()).add(
+        getOrAdd(this.#actionsByWording, wordingOf(reported), () => new Set()).add(
           actionIn(args) ? undefined : actionOf(reported),
         );
       if (!sharesOwner && this.#namesTools.get(agent) !== false) this.#namesTools.set(agent, claims.namings.length > 0);
@@ -83,14 +83,14 @@ export class VagueReports {
     }
     const looksLikeOne =
       isAnonymous(reported) ||
-      this.#actions.has(wordingOf(reported)) ||
+      this.#actionsByWording.has(wordingOf(reported)) ||
       (hasOwnName ? this.#mayPassOnCall(reported) : this.#mayBeCall(reported, mayBeSent));
     return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
   }
 
   /** One tool of an agent may both search for tools and call them. The calls that were sent show which action calls. */
   #hasOtherAction(reported: ReportedCall): boolean {
-    const [calling, action] = [this.#actions.get(wordingOf(reported)), actionOf(reported)];
+    const [calling, action] = [this.#actionsByWording.get(wordingOf(reported)), actionOf(reported)];
     const hasArguments = Object.values(asObject(reported.report.entry.rawInput)).some(asArguments);
     return (
       calling !== undefined && action !== undefined && !calling.has(undefined) && !calling.has(action) && !hasArguments
