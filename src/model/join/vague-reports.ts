@@ -24,7 +24,7 @@ export class VagueReports {
   readonly #namesTools = new Map<AgentFold, boolean>();
   /** The agents that named a server in a report that has a request. */
   readonly #namingServers = new Set<AgentFold>();
-  /** The wordings of such reports that name no tool for certain, each with the actions in their inputs that are not the server's own. */
+  /** The wordings of such reports in which only the input may name the tool, each with the actions that they were given. */
   readonly #actionsByWording = new Map<string, Set<string | undefined>>();
   #sentNames: string[][] | undefined;
 
@@ -36,10 +36,10 @@ export class VagueReports {
       if (!reported) continue;
       const { agent, claims } = reported;
       if (claims.certain.length > 0) this.#namingServers.add(agent);
+      // An action that reached the server is an argument, and says nothing of the agent's own tool.
+      const action = actionIn(args) ? undefined : actionOf(reported);
       if (claims.certain.every(({ label }) => label.field === 'input'))
-        getOrAdd(this.#actionsByWording, wordingOf(reported), () => new Set()).add(
-          actionIn(args) ? undefined : actionOf(reported),
-        );
+        getOrAdd(this.#actionsByWording, wordingOf(reported), () => new Set()).add(action);
       if (!sharesOwner && this.#namesTools.get(agent) !== false) this.#namesTools.set(agent, claims.namings.length > 0);
     }
   }
