@@ -318,3 +318,38 @@ test.each([
 ])('%s is no difference', async (_, first, second) => {
   expect(await diffOfTurns([first, second])).toEqual(['pass']);
 });
+
+/** A small letter is the request of that tool, and a capital its response. */
+const timeline = (text) => (server) => {
+  for (const letter of text) {
+    const tool = letter.toLowerCase();
+    if (letter === tool) server.client(callTool(tool, tool));
+    else server.peer(response(tool, textResult('ok')));
+  }
+};
+
+test.each([
+  ['abAB', 'baAB', 'pass'],
+  ['aAbB', 'baAB', 'fail'],
+  ['abBcCA', 'acCbBA', 'fail'],
+  ['abABcC', 'cCbaAB', 'fail'],
+])('only calls that overlap in both runs may change places: %s and %s give %s', async (first, second, outcome) => {
+  expect((await compare(timeline(first), timeline(second)))[0]).toBe(outcome);
+});
+
+test.each([
+  ['ok', []],
+  ['no', ['changed']],
+])("a subagent's new id is no difference, and the answer %s gives %j", async (answer, expected) => {
+  const runOf = (id, words) =>
+    runOfTurn((c) =>
+      c
+        .begin('a', { title: 'task', rawInput: { prompt: 'Look', subagent_type: 'general' } })
+        .finishWith('a', { rawOutput: `<task id="${id}">${words}</task>` }),
+    );
+  const runs = [
+    await runOf('ses_d2f636922ffeENi5TuGvPJJWnb', 'ok'),
+    await runOf('ses_d2f6301a6ffecwIHmcPiPXNdNt', answer),
+  ];
+  expect(diffRuns(...runs.map(diffSideOf), { ignore: [] }).changes.map(({ change }) => change)).toEqual(expected);
+});

@@ -23,9 +23,10 @@ import {
   steadyFolders,
   type ValueChange,
 } from './changes.js';
+import { raceTest, type Timed } from './races.js';
 import { writtenBy } from './writes.js';
 
-interface KeyedCall extends Keyed {
+interface KeyedCall extends Keyed, Timed {
   call: Call;
   masked: boolean;
   /** The call's server, tool and arguments. */
@@ -38,6 +39,7 @@ interface KeyedCall extends Keyed {
   repeated: boolean;
 }
 
+const SUBAGENT_ID = /\b(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[a-z]{2,8}_(?=[a-z]*\d)[a-z\d]{20,})\b/gi;
 const ACCUSATIONS = ['phantom', 'contradicted', 'unreported'];
 
 export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<CallChange> {
@@ -70,7 +72,9 @@ function changesIn(
   // The numbers of turns mean the same only in two whole conversations of one length.
   const [firstTurns, secondTurns] = [one, other].map(({ model }) => turnsIn(model, {}).length);
   const withTurns = firstIsWhole && secondIsWhole && firstTurns === secondTurns && !ignored.has('order');
-  for (const { first, second, moved } of pairs) {
+  const onlyRaced = raceTest(pairs);
+  for (const pair of pairs) {
+    const { first, second, moved } = pair;
     const { found, unknown } = comparePair(first, second, {
       withVerdicts: bothHaveAgents,
       withTurns: withTurns && !moved,
@@ -81,7 +85,8 @@ function changesIn(
     const surelyPaired = (firstIsWhole && secondIsWhole) || !(first.repeated || second.repeated);
     const certain = first.request === second.request ? surelyPaired : firstIsWhole || secondIsWhole;
     if (found.length > 0) changes.push(changeOf('changed', first.call, second.call, certain, found));
-    if (moved && !ignored.has('order')) changes.push(changeOf('reordered', first.call, second.call, surelyPaired));
+    if (moved && !ignored.has('order') && !onlyRaced(pair))
+      changes.push(changeOf('reordered', first.call, second.call, surelyPaired));
   }
   const placeOf = ({ first, second }: CallChange): number => (second ?? first)?.number ?? 0;
   return { changes: changes.sort((a, b) => placeOf(a) - placeOf(b)), doubts, compared: pairs.length };
@@ -97,7 +102,9 @@ function keyedCalls(side: PreparedSide, ignored: Ignored): KeyedCall[] {
   const counts = new Map<string, number>();
   const calls = model.calls.map((evidence) => {
     const { call, account } = evidence;
-    const fields = ignored.strip(rewritten(fieldsOf(evidence), (json) => steadyFolders(side, json)));
+    const fields = ignored.strip(
+      rewritten(fieldsOf(evidence), (json) => steadyFolders(side, withoutOwnIds(json, evidence))),
+    );
     // An unknown agent's tool may be known only by a title, with a path in it.
     const kind = steadyFolders(side, JSON.stringify([call.server && commonName(call.server), call.tool]));
     const key = kind + canonicalJson(fields.arguments ?? fields.title);
@@ -105,7 +112,8 @@ function keyedCalls(side: PreparedSide, ignored: Ignored): KeyedCall[] {
     const running = call.status === 'pending' && live.has(call.wire?.connection ?? '');
     const outcomeDoubt = account.outcomeDoubt ?? (running ? 'it is still running' : undefined);
     const masked = account.masked || hasMask(stringifyJson(fields.written ?? null));
-    return { call, masked, fields, kind, key, request: key, outcomeDoubt };
+    const sent = evidence.wire && { start: evidence.wire.frames[0] ?? 0, end: evidence.wire.endFrame };
+    return { call, sent, masked, fields, kind, key, request: key, outcomeDoubt };
   });
   const keyed = calls.map((call) => ({ ...call, repeated: (counts.get(call.key) ?? 0) > 1 }));
   if (!ignored.has('order')) return keyed;
@@ -113,6 +121,11 @@ function keyedCalls(side: PreparedSide, ignored: Ignored): KeyedCall[] {
     .map((call) => ({ call, content: contentOf(call) }))
     .sort((a, b) => Number(a.content > b.content) - Number(a.content < b.content))
     .map(({ call }) => call);
+}
+
+/** An agent gives each subagent a new id, which the call that starts it or waits for it may show. */
+function withoutOwnIds(json: string, { unsent }: CallEvidence): string {
+  return unsent?.claims.role === 'delegate' ? json.replace(SUBAGENT_ID, 'ID') : json;
 }
 
 function contentOf({ request, fields: { status, result, error, written } }: KeyedCall): string {
