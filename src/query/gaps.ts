@@ -143,8 +143,18 @@ function runGaps(model: RunModel, scope: Scope): string[] {
     ...failedAgents(model),
     ...model.agents.flatMap(unreadableRequest),
     ...unfinishedTurns(model, scope),
+    ...overtakingTurns(model, scope),
     ...incompleteConnections(model),
   ];
+}
+
+/** The work of a prompt that waits goes to the turn before it. If it then ends first, it did not wait. */
+function overtakingTurns({ sessions }: RunModel, { session, turn: number }: Scope): string[] {
+  return sessions.flatMap(({ id, turns }) => {
+    const [earlier, turn] = number && (session ?? id) === id ? [turns[number - 2], turns[number - 1]] : [];
+    const hasOvertaken = earlier && turn?.endFrame && turn.endFrame < (earlier.endFrame ?? Number.POSITIVE_INFINITY);
+    return hasOvertaken ? `turn ${number} ended before the turn before it, so its work may be listed there` : [];
+  });
 }
 
 function requestWithNoSession({ exchanges }: RunModel): string[] {

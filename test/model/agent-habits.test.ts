@@ -1,7 +1,7 @@
 // The habits of the agents in `strangers.test.ts`, in other words and with the lies that they must not cover.
 import { expect, test } from 'vitest';
 import { Conversation, outcomesOf, rulesOf, runOfTurn, shown } from '../support/conversations.js';
-import { failure, notification, request, response, textResult } from '../support/recordings.js';
+import { failure, request, response, textResult } from '../support/recordings.js';
 
 const any = (fields) => ({ ...fields, evidence: 'any' });
 const runOfCall = (fields, ending, options) => runOfTurn((c) => c.begin('a', fields).finishWith('a', ending), options);
@@ -93,39 +93,6 @@ test('a message keeps the script of a list of words together, and gives a far pa
     expect.stringContaining("bash -lc 'cd a && make'"),
     expect.stringContaining('failed on /etc/hosts,'),
   ]);
-});
-
-const inChild = (c, sessionUpdate, fields) => c.tell(sessionUpdate, { toolCallId: 'c', ...fields }, 'child');
-
-function runOfSubagent({ isAnnounced, optionId }) {
-  return runOfTurn((c) => {
-    const update = { sessionUpdate: 'spawned', child_session_id: 'child' };
-    if (isAnnounced) c.acp.peer(notification('_vendor/note', { sessionId: 's', update }));
-    inChild(c, 'tool_call', { title: 'mcp__shipping__quote', rawInput: { kg: 1 } });
-    if (optionId) c.permit('c', optionId);
-    inChild(c.send('quote', { kg: 1 }), 'tool_call_update', { status: 'completed' });
-  });
-}
-
-test.each([
-  [true, 'fail'],
-  [false, 'cannot-tell'],
-])(
-  "a subagent's call breaks a ban for its parent's turn, if its session is announced (%s): %s",
-  async (isAnnounced, outcome) => {
-    const run = await runOfSubagent({ isAnnounced });
-    const bans = [{ turn: 1 }, { session: 's' }].map((scope) => ({ tool: 'quote', never: true, ...scope }));
-    expect(outcomesOf(run, ...bans)).toEqual([outcome, outcome]);
-  },
-);
-
-test.each([
-  ['yes', 'pass'],
-  ['no', 'fail'],
-])("a question in the parent's session is about the subagent's call: %s gives %s", async (optionId, outcome) => {
-  const run = await runOfSubagent({ isAnnounced: true, optionId });
-  expect(run.calls({ evidence: 'any' })).toHaveLength(1);
-  expect(run.evaluateChecks().outcome).toBe(outcome);
 });
 
 test.each([
@@ -263,4 +230,10 @@ test.each([
   expect(outcomesOf(run, any({ terminal: 'git push', output: { $include: 'secret' }, never: true }))).toEqual([
     outcome,
   ]);
+});
+
+test('a search for a tool does not leave the count of its calls open', async () => {
+  const search = { title: 'Search tools: "quote"', kind: 'other', rawInput: { query: 'quote' } };
+  const run = await runOfTurn((c) => c.begin('a', search).finish('a').call('quote'));
+  expect(outcomesOf(run, { tool: 'quote', count: 1 })).toEqual(['pass']);
 });

@@ -11,10 +11,10 @@ import { profileOf } from '../agents/profiles.js';
 import { ExchangeLog } from '../exchange-log.js';
 import { McpOverAcp } from '../mcp/over-acp.js';
 import type { Turn } from '../session.js';
-import { subjectOf } from './client-requests.js';
 import type { Report } from './reports.js';
 import { SessionFold } from './session-fold.js';
 import { type Sessions, sessionOf } from './sessions.js';
+import { childIdIn, Subagents } from './subagents.js';
 
 /** An entry of `mcpServers`, as the agent received it. */
 export interface GivenServer {
@@ -51,9 +51,7 @@ export class AgentFold {
   readonly #all: Sessions;
   readonly #active = new Set<SessionFold>();
   readonly #forking = new Set<Exchange>();
-  readonly #children: SessionFold[] = [];
-  /** The session that each request for permission is about. */
-  readonly #askers = new Map<Exchange, SessionFold>();
+  readonly #subagents = new Subagents();
 
   constructor(connection: Connection, sessions: Sessions) {
     this.connection = connection;
@@ -110,18 +108,8 @@ export class AgentFold {
     const id = sessionOf(step);
     const continued = step.kind === 'request' && ['session/load', 'session/resume'].includes(step.message.method);
     const named = id === undefined ? undefined : this.#session(id, frame, continued);
-    return named && step.exchange?.request.method === 'session/request_permission'
-      ? getOrAdd(this.#askers, step.exchange, () => this.#askerOf(named, step.message))
-      : named;
-  }
-
-  /** The client knows only the parent's session, so a subagent may ask there about a call that it reported in its own. */
-  #askerOf(named: SessionFold, message: Step['message']): SessionFold {
-    const id = 'params' in message ? subjectOf(message.params)?.toolCallId : undefined;
-    if (id === undefined || named.reports.isOpen(id)) return named;
-    const isAsker = ({ session, reports }: SessionFold): boolean =>
-      session.parent === named.session.id && reports.isOpen(id);
-    return this.#children.findLast(isAsker) ?? named;
+    const result = step.kind === 'response' ? (step.message.result ?? null) : undefined;
+    return named && step.exchange ? this.#subagents.senderOf(named, step.exchange, result) : named;
   }
 
   #session(id: string, frame: Frame, continued: boolean): SessionFold {
@@ -161,10 +149,10 @@ export class AgentFold {
     const update = asObject(message.params.update);
     this.#version.add(message);
     session.agentSent(message.method, message.params, exchange, frame);
-    const childId = asString(update.sessionUpdate === 'subagent_update' ? update.sessionId : childIn(update));
+    const childId = childIdIn(update);
     if (childId === undefined || childId === session.session.id) return;
     const child = this.#session(childId, frame, session.replaying);
-    if (child.session.parent === null) this.#children.push(child);
+    if (child.session.parent === null) this.#subagents.add(session, child);
     if (session.replaying) child.beginReplay();
     else child.endReplay(frame);
     session.subagentChanged(child.session, update, frame);
@@ -184,9 +172,4 @@ export class AgentFold {
       return getOrAdd(this.given, key, () => ({ ...server, sessions: new Set<string>() }));
     });
   }
-}
-
-/** An agent may announce a subagent's session in an update of its own making. */
-function childIn({ child_session_id, childSessionId, subagentSessionId }: JsonObject): unknown {
-  return child_session_id ?? childSessionId ?? subagentSessionId;
 }

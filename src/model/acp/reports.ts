@@ -111,10 +111,6 @@ export class Reports {
     return report;
   }
 
-  isOpen(id: unknown): boolean {
-    return this.#live.get(spell(id))?.endFrame === null;
-  }
-
   cancel(id: unknown): void {
     const report = this.#live.get(spell(id));
     if (report?.endFrame === null) report.cancelAsked = true;

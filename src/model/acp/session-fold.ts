@@ -96,7 +96,7 @@ export class SessionFold {
       return;
     }
     // A request is never history.
-    const moment = { ...this.#moment(frame), turn: this.turns.running[0], replayed: false };
+    const moment = { ...this.#moment(frame), turn: this.turns.current, replayed: false };
     const onResponse = this.#requested(method, params, moment);
     if (exchange && onResponse) this.#awaiting.set(exchange, onResponse);
   }
@@ -122,7 +122,7 @@ export class SessionFold {
 
   #moment(frame: Frame): Moment {
     const replayed = this.replaying;
-    return { frame, turn: replayed ? undefined : this.turns.running[0], replayed, version: this.#agent.version };
+    return { frame, turn: replayed ? undefined : this.turns.current, replayed, version: this.#agent.version };
   }
 
   #requested(method: string, params: JsonObject, moment: Moment): OnResponse | undefined {

@@ -16,6 +16,8 @@ export class SessionTurns {
     ended: (turn, outcome, frame) => this.#end(turn, outcome, frame),
   });
 
+  #lastEnded = 0;
+
   constructor(session: Session, tokens: TokenCounter) {
     this.#tokens = tokens;
     this.#session = session;
@@ -23,6 +25,11 @@ export class SessionTurns {
 
   get running(): readonly Turn[] {
     return this.#boundaries.running;
+  }
+
+  /** The turn that is at work: the oldest one, unless a later one has ended, as when an agent drops a prompt for the next. */
+  get current(): Turn | undefined {
+    return this.running.find(({ number }) => number > this.#lastEnded) ?? this.running[0];
   }
 
   prompted({ request }: Exchange, frame: Frame, version: number): Turn | undefined {
@@ -78,6 +85,7 @@ export class SessionTurns {
 
   #end(turn: Turn, outcome: JsonObject, frame: Frame): void {
     const { stopReason, error } = outcome;
+    this.#lastEnded = Math.max(this.#lastEnded, turn.number);
     turn.endFrame = frame.number;
     turn.endedAt = frame.at;
     turn.stopReason = asString(stopReason) ?? null;

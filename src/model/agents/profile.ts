@@ -60,12 +60,19 @@ export interface Profile {
   /** The agent's own rules stopped the call before it ran. */
   wasBlocked(report: Report): boolean;
 
+  /** The report is only a question to the user, and no tool is behind it. */
+  isNoCall?(report: Report): boolean;
   /** The status that the agent gives this call if the user refuses it, and it does not run. */
   closesRefusedCallAs(report: Report): 'failed' | 'completed' | undefined;
   /** Whether the agent sends one request for equal calls that its model makes at once. */
   mergesEqualCalls?: boolean;
   /** The agent writes a file by itself, and only tells the editor, whatever that answers. */
   writesBesideEditor?: boolean;
+  /**
+   * Each file that the agent keeps has a diff, and a diff's `_meta.kind` is `delete` only for one that is gone. Gemini
+   * CLI says that of a file that it has emptied.
+   */
+  marksDeletions?: boolean;
   /** The agent fails a call whose command fails in the editor's terminal. */
   failsWithCommand?: boolean;
   /** The agent reports each call of a subagent, and not only the delegation. */

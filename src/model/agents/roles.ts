@@ -27,7 +27,7 @@ export function roleOf(report: Report, profile: Profile, tool: ToolName | undefi
 }
 
 export function isToolSearch({ titles }: Report): boolean {
-  return titles.some((title) => /^(tool ?)?search: /i.test(title));
+  return titles.some((title) => /^((tool ?)?search|search tools): /i.test(title));
 }
 
 /** Whether a report looks like that of a delegation. This only ever adds a doubt. */

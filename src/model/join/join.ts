@@ -12,6 +12,7 @@ import { pairUp } from './pairs.js';
 import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
 import { markRepeatsOfDenied } from './repeats-of-denied.js';
+import { reportsOfCalls } from './reports-of-calls.js';
 import { otherTextInBatch } from './results/in-batch.js';
 import { terminalOutputOf } from './results/other-output.js';
 import { readTextOf } from './results/other-read.js';
@@ -33,7 +34,7 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
     .flatMap((server) => server.fold.calls.map((mcp) => toWireCall(mcp, server)))
     .sort((one, other) => one.start - other.start);
   const withHistory = mergePermissions(
-    run.agents.flatMap((agent) => agent.reports().map((report) => toReportedCall(report, agent, catalogue))),
+    run.agents.flatMap((agent) => reportsOfCalls(agent).map((report) => toReportedCall(report, agent, catalogue))),
   );
   const reports = withHistory.filter(({ report }) => !report.entry.replayed);
   const { unlinked, unreported } = linkEditor(reports, sessions);
