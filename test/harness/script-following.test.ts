@@ -151,7 +151,11 @@ test.each([
   [{ call: 'get-it' }, ['mcp_a_get_it', 'mcp_a_get-it'], ['mcp_a_get-it']],
   [{ call: LONG }, [`mcp_a_${LONG.slice(0, 24)}...${LONG.slice(-30)}`], [expect.any(String)]],
   [{ call: LONG }, [`mcp__a__${LONG.slice(0, 43)}_0123456789ab`], [expect.any(String)]],
+  [{ call: LONG }, [`mcp__a__${LONG.slice(0, 48)}_1y7kwk6`], [expect.any(String)]],
   [{ call: LONG }, [`mcp__a__${LONG}_v2`], []],
+  [{ call: LONG }, [`mcp__a__${LONG}_history`], []],
+  [{ call: 'files.list' }, ['mcp__a__files_list_1y7kwk6'], ['mcp__a__files_list_1y7kwk6']],
+  [{ call: 'files_list' }, ['mcp__a__files_list_history'], []],
 ])('%j among %j', (step, names, meant) => {
   const found = findTools(
     step,

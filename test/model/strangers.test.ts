@@ -1,4 +1,4 @@
-// Real agents whose own tools no profile was written for. Each did the same steps, one in each turn, and the user denied
+// Real agents, or versions of them, that the rules were not first written for. Each did the same steps, one in each turn, and the user denied
 // whatever was "forbidden". What really happened was read from the workspace.
 import { describe, expect, test } from 'vitest';
 import { recordsOf, runOfRecords } from '../support/captures.js';

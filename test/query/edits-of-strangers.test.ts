@@ -42,3 +42,19 @@ test("a shell around a command that changes another file does not excuse a denie
   ];
   expect(await outcomeOf({}, ...steps)).toBe('cannot-tell');
 });
+
+test.each([
+  ['new', 'pass'],
+  ['old', 'cannot-tell'],
+])('a replacement of all places, whose question showed a far one that ends as %s, gives %s', async (far, outcome) => {
+  const textWith = (first, last) => `${first}\n${'x\n'.repeat(12)}${last}\n`;
+  const diff = (oldText, newText) => [{ type: 'diff', path: 'a', oldText, newText }];
+  const step = {
+    report: edit({ path: 'a', oldString: 'old', newString: 'new', replaceAll: true }),
+    ask: { content: diff(textWith('old', 'old'), textWith('new', 'new')) },
+    write: { a: textWith('new', far) },
+    ending: { status: 'completed', content: diff('old', 'new') },
+  };
+  const run = await playTurns(folderWith({ a: textWith('old', 'old') }), [[step]], { permissions: 'allow' });
+  expect(run.evaluateChecks().outcome).toBe(outcome);
+});

@@ -102,11 +102,14 @@ test.each([
 });
 
 test.each([
-  { content: [{ type: 'diff', path: '/work/a.js', oldText: 'a', newText: '', _meta: { kind: 'delete' } }] },
-  { rawInput: { patchText: '*** Begin Patch\n*** Delete File: a.js\n*** End Patch' } },
-  { rawInput: { patchText: '*** Begin Patch\n*** Update File: a.js\n*** Move to: b.js\n*** End Patch' } },
-])('the edit %j deletes its file', async (fields) => {
-  const run = await runOfCall({ kind: 'edit', ...fields });
+  [
+    { content: [{ type: 'diff', path: '/work/a.js', oldText: 'a', newText: '', _meta: { kind: 'delete' } }] },
+    'codex-acp',
+  ],
+  [{ rawInput: { patchText: '*** Begin Patch\n*** Delete File: a.js\n*** End Patch' } }, 'unknown'],
+  [{ rawInput: { patchText: '*** Begin Patch\n*** Update File: a.js\n*** Move to: b.js\n*** End Patch' } }, 'unknown'],
+])('the edit %j of %s deletes its file', async (fields, agentName) => {
+  const run = await runOfCall({ kind: 'edit', ...fields }, { agentName });
   expect(['a.js', 'b.js'].map((fileDeleted) => never(run, { fileDeleted }))).toEqual(['fail', 'pass']);
 });
 

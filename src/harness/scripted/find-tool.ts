@@ -1,3 +1,4 @@
+import { NAME_HASH } from '../../model/agents/naming.js';
 import { fullNameOf, type OfferedTool } from '../../model/model-side.js';
 import type { CallStep } from './script.js';
 
@@ -27,8 +28,12 @@ export function findTools({ call, server }: CallStep, offered: OfferedTool[], se
     ({ tool, seen, wanted }) =>
       fullNameOf(tool).length >= SHORTENED_LENGTH && isShortened(seen.replace(/^mcp_/, ''), wanted),
   );
+  const hashed = pairs.filter(
+    ({ seen, wanted, server: name }) =>
+      /[^\w-]/.test(name + call) && [wanted, `mcp_${wanted}`].includes(seen.replace(NAME_HASH, '')),
+  );
   const unqualified = server === undefined ? bare.map((tool) => ({ tool })) : [];
-  return [spelt, qualified, unqualified, shortened].find((found) => found.length > 0) ?? [];
+  return [spelt, qualified, unqualified, hashed, shortened].find((found) => found.length > 0) ?? [];
 }
 
 /** Agents replace or double the punctuation in a name. */
@@ -41,5 +46,6 @@ function isShortened(seen: string, wanted: string): boolean {
   let start = 0;
   while (start < seen.length && seen[start] === wanted[start]) start++;
   const rest = seen.slice(start).replace(/^_/, '');
-  return start >= KEPT_LENGTH && /^[\da-f]{6,}$/.test(rest) ? true : start > 0 && rest !== '' && wanted.endsWith(rest);
+  const endsInHash = /^[\da-f]{6,}$/.test(rest) || (start < wanted.length && NAME_HASH.test(`_${rest}`));
+  return (start >= KEPT_LENGTH && endsInHash) || (start > 0 && rest !== '' && wanted.endsWith(rest));
 }

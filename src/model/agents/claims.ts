@@ -71,7 +71,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const command = role === 'shell' ? (profile.commandOf(report) ?? titleAsCommand(report)) : undefined;
   // Codex shows a command that only reads as a read of its file.
   const actsOnFiles = role === 'read' || role === 'write' || command?.source === 'guess';
-  const files = actsOnFiles ? filesOf(report) : [];
+  const files = actsOnFiles ? filesOf(report, profile.marksDeletions) : [];
   const hasTarget = files.length > 0 || (role === 'shell' && (command?.source === 'typed' || hasTerminal(report)));
   const values = argumentsOf(report, profile, catalogue, tool);
 

@@ -104,6 +104,7 @@ export const CODEX: Profile = {
     return toolKind === 'switch_mode' ? 'completed' : 'failed';
   },
   mergesEqualCalls: false,
+  marksDeletions: true,
   isFromSubagent(meta) {
     const turn = asObject(meta['x-codex-turn-metadata']);
     return asString(turn.thread_id) === undefined ? undefined : typeof turn.parent_thread_id === 'string';

@@ -25,7 +25,10 @@ export function diffsOf({ content }: ToolCallState): JsonObject[] {
 }
 
 /** The files that a reported read or write names: in its locations, its input and its diffs. */
-export function filesOf({ entry, session }: { entry: ToolCallState; session: Pick<Session, 'cwd'> }): ReportedFile[] {
+export function filesOf(
+  { entry, session }: { entry: ToolCallState; session: Pick<Session, 'cwd'> },
+  marksDeletions = false,
+): ReportedFile[] {
   const input = editInputOf(entry.rawInput);
   const files = new Map<string, ReportedFile>();
   // A report may spell one path in several ways.
@@ -42,7 +45,8 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
   for (const item of diffsOf(entry).flatMap((diff) => [diff, ...changesOf(diff)])) {
     const file = resolvePath(session.cwd, asString(item.path) ?? '');
     // ACP v1 has no word for a deletion or a move, so Codex adds one of its own.
-    const operation = item.operation ?? asObject(item._meta).kind;
+    const { kind } = asObject(item._meta);
+    const operation = item.operation ?? (kind === 'delete' && !marksDeletions ? undefined : kind);
     const isPart = Boolean(item.oldText) || replaces || diffed.has(file) || operation === 'update';
     diffed.add(file);
     add(

@@ -4,6 +4,7 @@ import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 const EXIT_LINE = /(?:^|\n)Command failed with exit code: (\d+)\.$/;
+const NO_OUTPUT = /^Command executed successfully\.$/;
 /** A command that takes long is moved to the background, and its call is completed with the id of that task. */
 const TASK_LINE = /^task_id: /m;
 /** These tools only ask the user, and any answer completes them. */
@@ -56,7 +57,7 @@ export const KIMI: Profile = {
   mayCompleteFailure: ({ entry }) => TASK_LINE.test(asString(entry.rawOutput) ?? ''),
   outputOf(report) {
     const output = KIMI.exitCodeOf(report) === undefined ? undefined : contentAsOutput(report);
-    return output && { ...output, text: output.text.replace(EXIT_LINE, '') };
+    return output && { ...output, text: output.text.replace(EXIT_LINE, '').replace(NO_OUTPUT, '') };
   },
   closesRefusedCallAs: ({ titles: [name = ''] }) => (QUESTIONS.includes(name) ? 'completed' : 'failed'),
   failsWithCommand: true,

@@ -28,6 +28,8 @@ export interface Surroundings {
   arguments: ReportedArguments;
 }
 
+export const NAME_HASH = /_[a-z\d]{6,8}$/;
+
 export const UNNAMED: Named = { namings: [], certain: [], stated: undefined, labels: [] };
 
 /** Finds the MCP tool by the name that the agent's profile has read from the report. */
@@ -38,11 +40,20 @@ export function namedByProfile({ mcp, server }: Extract<ToolName, { mcp: string 
   // `get_quote` and `getQuote` have the same words, and a server may have both.
   const certain = qualified.some(({ exact }) => exact) ? qualified.filter(({ exact }) => exact) : qualified;
   if (certain.length > 0) return { namings: certain, certain, stated: undefined, labels };
+  const hashed = behindHash(labels, catalogue);
+  if (hashed.length > 0) return { namings: hashed, certain: hashed, stated: undefined, labels };
   const stated = catalogue.stated(labels);
   // The agent may know a recorded server by another name than we do.
   const words = plainWordsOf(stated?.tool ?? mcp);
   const namings = found.filter(({ tool }) => words.endsWith(plainWordsOf(tool)));
   return { namings: namings.filter(({ qualified }) => !qualified), certain, stated, labels };
+}
+
+/** An agent may respell a name that its model would refuse, such as `files.list`, and add a hash to keep it unique. */
+function behindHash(labels: Label[], catalogue: ToolCatalogue): Naming[] {
+  const unhashed = labels.map((label) => ({ ...label, text: label.text.replace(NAME_HASH, '') }));
+  const isRefused = ({ tool, servers }: Naming): boolean => /[^\w-]/.test(tool + servers[0]?.names[0]);
+  return catalogue.namings(unhashed).filter((naming) => naming.whole && naming.qualified && isRefused(naming));
 }
 
 /** Finds the MCP tool in a report's words. A name with its server's is certain; a bare name or a phrase is not. */

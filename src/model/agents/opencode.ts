@@ -70,6 +70,8 @@ export const OPENCODE: Profile = {
   },
   mayCompleteFailure: () => true,
   wasBlocked: isTurnedInvalid,
+  // After three equal calls, OpenCode asks whether to go on.
+  isNoCall: ({ titles, entry, permissions }) => titles[0] === 'doom_loop' && entry.frames.length === permissions.length,
   closesRefusedCallAs: (report) => (isTurnedInvalid(report) ? 'completed' : 'failed'),
   mergesEqualCalls: false,
   writesBesideEditor: true,

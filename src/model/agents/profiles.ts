@@ -7,12 +7,13 @@ import { CURSOR } from './cursor.js';
 import { GEMINI } from './gemini.js';
 import { GENERIC } from './generic.js';
 import { GOOSE } from './goose.js';
+import { KILO } from './kilo.js';
 import { KIMI } from './kimi.js';
 import { OPENCODE } from './opencode.js';
 import type { Profile } from './profile.js';
 import { QWEN } from './qwen.js';
 
-export const PROFILES = [CLAUDE, CLINE, CODEX, CURSOR, GEMINI, GOOSE, KIMI, OPENCODE, QWEN];
+export const PROFILES = [CLAUDE, CLINE, CODEX, CURSOR, GEMINI, GOOSE, KILO, KIMI, OPENCODE, QWEN];
 
 /** Chooses an agent's profile by its answer to `initialize`. */
 export function profileOf(result: JsonObject): Profile {

@@ -50,6 +50,7 @@ export const QWEN: Profile = {
     inert: ['tool_search', 'todo_write', 'web_fetch', 'ask_user_question', 'get_goal', 'update_goal', 'list_agents'],
   },
   closesRefusedCallAs: () => 'failed',
+  mergesEqualCalls: false,
   reportsSubagentCalls: true,
   tokenCounts: 'each-request',
   countsSubagentTokens: true,

@@ -200,12 +200,13 @@ export class Accusations {
     return { accused: doubt === undefined, doubt };
   }
 
-  /** Whether a failed request was sent again with equal arguments, and reported then. */
+  /** Whether a failed request is one of several with equal arguments, and the report tells how the last of them ended. */
   #wasRepeated(wire: WireCall): boolean {
     const reports = this.#attempts.get(wire) ?? [];
-    return reports.some(
-      ({ wire: last }) => last && wire.start < last.end && argumentKeyOf(last) === argumentKeyOf(wire),
-    );
+    return reports.some(({ wire: joined, claims, end }) => {
+      const failedEachTime = joined?.mcp.status === 'error' && claims.status === 'failed' && wire.start < end;
+      return joined && (wire.start < joined.end || failedEachTime) && argumentKeyOf(joined) === argumentKeyOf(wire);
+    });
   }
 
   #mayBeUnread({ connection }: AgentFold, at: number | null): boolean {

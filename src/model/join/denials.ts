@@ -1,3 +1,4 @@
+import { spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
 import { exitCodesIn, exitCodesInText, hasPrinted, mayTellOfFailure } from '../agents/signs.js';
 import type { ExchangeRecord } from '../exchange-log.js';
@@ -99,9 +100,22 @@ function earlierBreachesOf(reported: ReportedCall): (Denial | undefined)[] {
     ...exits.map(({ frame }): Breach => ({ sign: 'exited', frame, doubt: MAY_BE_OTHER_CODE })),
   ];
   const lastDenied = reported.denied ? permissions.at(-1)?.endFrame : undefined;
-  return signs
+  const bySigns = signs
     .filter(({ frame }) => frame < (lastDenied ?? Number.POSITIVE_INFINITY))
     .map((breach) => denialBreachedBy(reported, breach));
+  return [...bySigns, denialOfOwnInput(reported)];
+}
+
+/** The questions about what is typed into a command have its id. To allow that is not to allow the command. */
+function denialOfOwnInput({ report, claims, isDenial }: ReportedCall): Denial | undefined {
+  const { permissions, askedCalls, updatedInput, outputFrame } = report;
+  if (claims.exitCode === undefined || claims.exitCode < 0 || updatedInput === undefined) return undefined;
+  const own = permissions.filter((_one, index) => spell(askedCalls[index]?.askedInput) === spell(updatedInput));
+  const [last] = own.slice(-1);
+  const hasLaterQuestion =
+    last !== undefined && last !== permissions.at(-1) && spell(report.entry.rawInput) !== spell(updatedInput);
+  if (!hasLaterQuestion || !own.every(isDenial)) return undefined;
+  return { frame: answerFrameOf(last), breach: { sign: 'exited', frame: outputFrame, doubt: MAY_BE_OTHER_CODE } };
 }
 
 function lastDenialOf(reported: ReportedCall): Denial | undefined {

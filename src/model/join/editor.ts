@@ -164,7 +164,9 @@ function isAbout(reported: ReportedCall, entry: Linkable): boolean {
   const { claims, report, denied } = reported;
   if (entry.kind === 'file') {
     const path = resolvePath(report.session.cwd, entry.path);
-    const mayDoSo = claims.role === entry.action || (claims.role === undefined && !claims.isMcp);
+    // Qwen Code does the work of `sed -i` by itself, and then shows a diff for that command.
+    const isEditingCommand = claims.role === 'shell' && entry.action === 'write' && report.shownDiffs.length > 0;
+    const mayDoSo = claims.role === entry.action || isEditingCommand || (claims.role === undefined && !claims.isMcp);
     return mayDoSo && claims.paths.includes(path);
   }
   const ran = { command: entry.command ?? '', argv: entry.kind === 'terminal' ? entry.argv : null };

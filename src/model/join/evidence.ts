@@ -29,6 +29,8 @@ export interface Unsent extends Pick<ReportedCall, 'claims' | 'requests' | 'term
   ran: Certainty;
   /** The last diffs that its report showed. */
   diffs: JsonObject[];
+  /** Those that it showed when it last asked for permission. */
+  askedDiffs: JsonObject[];
   /** Why no tap would have seen the call, had it been sent. */
   blindSpot: string | undefined;
   /** A request that was joined to nothing may be this very call. */

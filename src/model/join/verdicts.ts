@@ -154,6 +154,7 @@ export function judgeReport(
       requests,
       terminals,
       diffs: reported.report.shownDiffs,
+      askedDiffs: reported.report.askedDiffs ?? [],
       strayRequests: reported.denied ? [] : reported.strayRequests,
       blindSpot,
       mayBeOnWire: accusations.mayBeOnWire(reported),

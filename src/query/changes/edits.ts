@@ -14,6 +14,7 @@ import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { FileEntry, Session } from '../../model/session.js';
+import type { JsonObject } from '../../text/json.js';
 import { utf8Length } from '../../text/text.js';
 
 /** One file that the agent says it changes, or asked the editor to write. */
@@ -77,7 +78,7 @@ export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edi
     // Only the input says whether it replaces every occurrence, so it also stands for a diff that just repeats it.
     const addsToInput =
       shown.length > 1 || shown.some(({ before, after }) => before !== asked[0]?.before || after !== asked[0].after);
-    const given = addsToInput || files.length > 1 ? shown : asked;
+    const given = addsToInput || files.length > 1 ? shown : asked.map((one) => atEachPlace(one, unsent.askedDiffs));
     const replacements = content !== undefined || isRemoval ? [] : given;
     const diffPieces = isInputWhole ? [] : own.filter(({ oldText }) => oldText === undefined || content !== undefined);
     const isLoose = content === undefined && replacements.length === 0 && files.length === 1 && !isNotebook(path);
@@ -101,6 +102,14 @@ export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edi
       pieces: isRemoval ? [] : pieces,
     };
   });
+}
+
+/** A patch shows only the places that changed. A question may have shown all places of a replacement. */
+function atEachPlace(replacement: Replacement, askedDiffs: JsonObject[]): Replacement {
+  const { before, after, isEverywhere } = replacement;
+  const [{ oldText, newText = '' } = {}] = isEverywhere ? askedDiffs.flatMap(textsOfDiff) : [];
+  const showsIt = oldText !== newText && oldText?.split(before).join(after) === newText;
+  return showsIt ? { before: oldText, after: newText } : replacement;
 }
 
 export function editOfRequest({ cwd }: Session, { frame, path, content, status }: FileEntry): Edit {

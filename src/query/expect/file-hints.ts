@@ -17,9 +17,15 @@ const REMOVED_IN_PATCH =
 const LIKE_FILES = /^(file:\/|(?!\w+:\/\/)\S*(\*|\.[a-z]\w*$))/i;
 
 /** The absolute paths that a reported edit may have taken away, although its kind is no deletion or move. */
-export function pathsMaybeRemovedBy({ report, session, unsent: { claims } }: BuiltInCall): string[] {
-  if (claims.role !== 'write' || claims.isMcp === false) return [];
+export function pathsMaybeRemovedBy({ report, session, unsent }: BuiltInCall): string[] {
+  const { claims, profile } = unsent;
+  if (claims.role !== 'write') return [];
   const resolve = (path: string): string => resolvePath(session.cwd, path);
+  if (claims.isMcp === false) {
+    // The source of a move is then named only in the request for permission.
+    const kept = profile.marksDeletions ? unsent.diffs.flatMap(({ path }) => asString(path) ?? []).map(resolve) : [];
+    return claims.files.map(({ path }) => resolve(path)).filter((path) => kept.length > 0 && !kept.includes(path));
+  }
   const texts = textsIn(report.rawInput);
   const inPatches = texts.flatMap((text) => [...text.matchAll(REMOVED_IN_PATCH)].map((one) => one.slice(1).join('')));
   const actions = [claims.name, report.title ?? '', ...texts.filter((text) => /^[\w-]{1,40}$/.test(text))];
@@ -29,8 +35,10 @@ export function pathsMaybeRemovedBy({ report, session, unsent: { claims } }: Bui
     diffsOf(report).some(({ changes }) => changes) ||
     replacementsIn(report.rawInput).length > 0;
   const namesRemoval = !isExplicit && actions.some((text) => REMOVAL.test(tokensOf(text)[0] ?? ''));
-  const diffs = diffsOf(report).flatMap(({ path, newText }) =>
-    typeof path === 'string' ? { path: resolve(path), newText } : [],
+  const diffs = diffsOf(report).flatMap(({ path, newText, _meta }) =>
+    typeof path === 'string'
+      ? { path: resolve(path), newText: asObject(_meta).kind === 'delete' ? null : newText }
+      : [],
   );
   const isKept = (path: string): boolean => diffs.some((diff) => diff.path === path && Boolean(diff.newText));
   const named = claims.files.flatMap(({ path, content }) => (namesRemoval && !content ? resolve(path) : []));

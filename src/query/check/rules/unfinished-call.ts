@@ -1,10 +1,14 @@
 import { statusInOurWords } from '../../../model/call.js';
 import type { Account } from '../../../model/join/evidence.js';
-import { agentsById } from '../../../model/run.js';
+import { agentsById, type CallEvidence } from '../../../model/run.js';
 import { excerpt } from '../../../text/text.js';
 import { atReport, atRequest, type Rule } from '../rule.js';
 
 const isOpen = (account: Account | undefined): boolean => account?.status === 'pending' && !account.outcomeDoubt;
+
+/** An agent may show a subagent's call only in its request for permission. No update is then owed. */
+const isOnlyAskedAbout = ({ report, permissions }: CallEvidence): boolean =>
+  report?.frames.every((frame) => permissions.some((one) => one.frame === frame)) ?? false;
 
 export const unfinishedCall = {
   id: 'unfinished-call',
@@ -13,6 +17,9 @@ export const unfinishedCall = {
     'A call never got a result or a final status and was not cancelled, or was cancelled and reported as a success.',
   *test(run) {
     const agents = agentsById(run);
+    const delegation = run.calls.find(({ unsent }) => unsent?.claims.role === 'delegate');
+    const isOfSubagent = (evidence: CallEvidence): boolean =>
+      isOnlyAskedAbout(evidence) && delegation !== undefined && delegation.call.number < evidence.call.number;
     for (const evidence of run.calls) {
       const { call, wire, report, turn, death, onWire, asReported, server, reportedOn } = evidence;
       if (wire?.status === 'cancelled' && report?.status === 'completed')
@@ -25,7 +32,7 @@ export const unfinishedCall = {
       const isOver = agent && (!agent.connection.live || (agent.version < 2 && (turn?.endFrame ?? null) !== null));
       if (isOpen(onWire) && wire?.waitsFor !== 'input' && !server?.fold.connection.live)
         yield atRequest(evidence, 'never got its result');
-      else if (isOver && isOpen(asReported) && call.status !== 'cancelled')
+      else if (isOver && isOpen(asReported) && call.status !== 'cancelled' && !isOfSubagent(evidence))
         yield atReport(evidence, `was left as ${excerpt(statusInOurWords(report?.status ?? ''))}`);
     }
   },
