@@ -29,7 +29,7 @@ const ALL_CODE = /^(?:`([^`]+)`|\$ (.+)|bash\((.+)\))$/i;
 export const TOOL_KEY = /^(mcp_?)?(tool_?(name|id)?|name)$/i;
 export const ARGUMENTS_KEY = /(arg(ument)?s|param(eter)?s|input)$/i;
 /** Matches a name that says that it is a tool's, such as `mcp-tool:shipping/quote`, and so may be under any key. */
-export const TOOL_ADDRESS = /^((?:mcp|tool)[\w-]*?)(?::|__)\S+$/i;
+export const TOOL_ADDRESS = /^((?:mcp|tool)[\w-]{0,20}?)(?::|__)\S+$/i;
 const SERVER_KEY = /^(mcp_?)?server_?(name|label)?$/i;
 /** What lies under these is data, which can mention any tool. */
 const PAYLOAD_KEY =

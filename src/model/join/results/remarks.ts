@@ -2,6 +2,7 @@
 import { spell } from '../../../text/json.js';
 import { utf8Length } from '../../../text/text.js';
 import type { ReportedCall, WireCall } from '../sides.js';
+import { hasInOrder } from './reshapings.js';
 
 const DURATION = /\d[\d.,]* ?(?:[mµn]?s|(?:milli)?sec(?:ond)?s?)\b/gi;
 const SIZE = /(\d[\d.,]*) ?(?:([km])i?b|bytes?|char(?:acter)?s?|tokens?)\b/gi;
@@ -47,7 +48,7 @@ export function isNoteWithPreview(text: string, texts: string[]): boolean {
   if (words === text || !size || !/too large|truncated/i.test(words) || !isSizeOfLongText(size, texts)) return false;
   const numbersIn = (part: string): string => ` ${(part.match(/\d+/g) ?? []).join(' ')}`;
   const known = numbersIn(texts.join('\n').replace(SIZE, ' '));
-  return words.split('\n').every((line) => known.includes(numbersIn(line.replace(SIZE, ' '))));
+  return hasInOrder(known, words.replace(SIZE, ' ').split('\n').map(numbersIn));
 }
 
 function isSizeOfLongText([, digits = '', prefix = '']: RegExpMatchArray, texts: string[]): boolean {

@@ -125,7 +125,7 @@ function isPreview(text: string, whole: string): boolean {
   return pieces.length > 0 && hasInOrder(whole, pieces);
 }
 
-function hasInOrder(whole: string, pieces: string[]): boolean {
+export function hasInOrder(whole: string, pieces: string[]): boolean {
   let position = 0;
   return pieces.every((piece) => {
     position = whole.indexOf(piece, position);
