@@ -353,3 +353,17 @@ test.each([
   ];
   expect(diffRuns(...runs.map(diffSideOf), { ignore: [] }).changes.map(({ change }) => change)).toEqual(expected);
 });
+
+test.each([
+  ['execute', []],
+  ['other', ['changed']],
+])("an agent's ids and times in a call of kind %s give %j", async (kind, expected) => {
+  const runOf = (id, time) =>
+    runOfTurn((c) =>
+      c
+        .begin(id, { title: 'Do', kind, rawInput: { command: 'true', turn_id: id, started_at_ms: time } })
+        .finishWith(id, { rawOutput: { log: `/logs/${id}.txt`, duration: time } }),
+    );
+  const runs = [await runOf('call_aaaaaaaaaaaa', 1), await runOf('call_bbbbbbbbbbbb', 2)];
+  expect(diffRuns(...runs.map(diffSideOf), { ignore: [] }).changes.map(({ change }) => change)).toEqual(expected);
+});

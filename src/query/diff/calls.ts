@@ -23,6 +23,7 @@ import {
   steadyFolders,
   type ValueChange,
 } from './changes.js';
+import { withoutOwnIds, withoutOwnNotes } from './own-notes.js';
 import { raceTest, type Timed } from './races.js';
 import { writtenBy } from './writes.js';
 
@@ -39,7 +40,6 @@ interface KeyedCall extends Keyed, Timed {
   repeated: boolean;
 }
 
-const SUBAGENT_ID = /\b(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[a-z]{2,8}_(?=[a-z]*\d)[a-z\d]{20,})\b/gi;
 const ACCUSATIONS = ['phantom', 'contradicted', 'unreported'];
 
 export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<CallChange> {
@@ -123,11 +123,6 @@ function keyedCalls(side: PreparedSide, ignored: Ignored): KeyedCall[] {
     .map(({ call }) => call);
 }
 
-/** An agent gives each subagent a new id, which the call that starts it or waits for it may show. */
-function withoutOwnIds(json: string, { unsent }: CallEvidence): string {
-  return unsent?.claims.role === 'delegate' ? json.replace(SUBAGENT_ID, 'ID') : json;
-}
-
 function contentOf({ request, fields: { status, result, error, written } }: KeyedCall): string {
   return request + canonicalJson([status, result, error, written]);
 }
@@ -180,7 +175,7 @@ function fieldsOf(evidence: CallEvidence): JsonObject {
   const { call, report, unsent, session } = evidence;
   const { status, error, verdict } = call;
   // A report's input may be no object, such as a patch. With none or an empty one, its title and targets say what was asked.
-  const input = call.arguments ?? report?.rawInput ?? null;
+  const input = withoutOwnNotes(call.arguments ?? report?.rawInput ?? null, unsent);
   const isBare = input === null || (!call.wire && canonicalJson(input) === '{}');
   const title = isBare ? { title: report?.title, targets: targetsOf(evidence) } : {};
   // Agents give one server's tool different kinds, and the wire says what it is.
@@ -223,7 +218,7 @@ function reportedResult({ call, report, unsent }: CallEvidence): JsonObject {
   const others = blocks.filter(({ type }) => type !== 'text').map(withoutMeta);
   const shown = { text, content: others.length > 0 ? others : undefined };
   if (diffs.length > 0) return { ...shown, diffs };
-  return text || shown.content ? shown : { text, output: report?.rawOutput ?? undefined };
+  return text || shown.content ? shown : { text, output: withoutOwnNotes(report?.rawOutput ?? undefined, unsent) };
 }
 
 function withoutMeta(block: unknown): JsonObject {
