@@ -22,8 +22,8 @@ export function didNothing({ ran, claims, blindSpot }: Unsent): boolean {
 }
 
 /** Most agents do not report what a subagent does with their own tools, and no tap sees that. */
-export function hidesSubagent({ claims, profile, ran }: Unsent): boolean {
-  return ran !== 'ruled-out' && (claims.role === 'delegate' ? !profile.reportsSubagentCalls : claims.mayDelegate);
+export function hidesSubagent({ claims, ran }: Unsent): boolean {
+  return ran !== 'ruled-out' && (claims.role === 'delegate' ? !claims.showsSubagentCalls : claims.mayDelegate);
 }
 
 /** An agent may have servers of its own, of which only a report tells. Gives the first such report. */

@@ -237,3 +237,18 @@ test('a search for a tool does not leave the count of its calls open', async () 
   const run = await runOfTurn((c) => c.begin('a', search).finish('a').call('quote'));
   expect(outcomesOf(run, { tool: 'quote', count: 1 })).toEqual(['pass']);
 });
+
+test('a completed command with no exit code of its own has the failure of its terminal, also as reported', async () => {
+  const run = await runOfTurn(
+    (c) =>
+      c
+        .begin('a', { ...SHELL, rawInput: { command: 'make' } })
+        .ask('terminal/create', { command: 'make' }, { terminalId: 't' })
+        .ask('terminal/wait_for_exit', { terminalId: 't' }, { exitCode: 1 })
+        .releaseTerminals()
+        .finish('a'),
+    { client: { terminal: true } },
+  );
+  const [failed, succeeded] = ['error', 'success'].map((status) => ({ kind: 'execute', status, evidence: 'reported' }));
+  expect(outcomesOf(run, failed, succeeded)).toEqual(['pass', 'fail']);
+});

@@ -1,6 +1,6 @@
 // What the agents with a profile really do in their rarer cases.
 import { expect, test } from 'vitest';
-import { outcomesOf, rulesOf, runOfTurn, shown } from '../support/conversations.js';
+import { Conversation, outcomesOf, rulesOf, runOfTurn, shown } from '../support/conversations.js';
 import { failure, request, response } from '../support/recordings.js';
 
 const any = (fields) => ({ ...fields, evidence: 'any' });
@@ -138,3 +138,37 @@ test.each([
     expect(outcomeOf(await runOfTurn(play, { agentName: 'codex-acp' })) === 'pass').toBe(passes);
   },
 );
+
+const usage = (c) => c.say('', { _meta: { usage: { inputTokens: 10, outputTokens: 5, totalTokens: 15 } } });
+
+test.each([
+  [{ run_in_background: false }, { status: 'completed' }, 'pass'],
+  [{ run_in_background: true }, {}, 'cannot-tell'],
+  [{}, { status: 'background' }, 'cannot-tell'],
+])("Qwen Code's subagent with %j and %j gives a ban and a budget %s", async (input, rawOutput, outcome) => {
+  const fields = ofQwen('agent', { rawInput: { prompt: 'Look', ...input } });
+  const run = await runOfTurn((c) => usage(c).begin('a', fields).finishWith('a', { rawOutput }), {
+    agentName: 'qwen-code',
+  });
+  expect(outcomesOf(run, any({ terminal: 'rm *', never: true }), { maxTokens: 20 })).toEqual([outcome, outcome]);
+});
+
+test('a count that comes after its turn leaves a budget open', async () => {
+  const run = await usage(new Conversation({ agentName: 'qwen-code' }).turn(usage)).run();
+  expect(outcomesOf(run, { maxTokens: 20 })).toEqual(['cannot-tell']);
+});
+
+test.each([
+  ['uno\ntwo\ntres\n', 'pass'],
+  ['eins\ntwo\ntres\n', 'cannot-tell'],
+])('an allowed edit of a file that has changed since, which writes %j, gives %s', async (content, outcome) => {
+  const diff = (oldText, newText) => [{ type: 'diff', path: '/work/a.txt', oldText, newText }];
+  const play = (c) =>
+    c
+      .begin('replace__1', { title: 'a.txt', kind: 'edit', content: diff('one\ntwo\nthree\n', 'uno\ntwo\nthree\n') })
+      .permit('replace__1', 'yes')
+      .ask('fs/write_text_file', { path: '/work/a.txt', content }, {})
+      .finishWith('replace__1', { content: diff('one\ntwo\ntres\n', content) });
+  const client = { fs: { writeTextFile: true } };
+  expect(outcomeOf(await runOfTurn(play, { agentName: 'gemini-cli', client }))).toBe(outcome);
+});

@@ -58,3 +58,22 @@ test.each([
   const run = await playTurns(folderWith({ a: textWith('old', 'old') }), [[step]], { permissions: 'allow' });
   expect(run.evaluateChecks().outcome).toBe(outcome);
 });
+
+test.each([
+  ['one\ndos\n', true],
+  ['one\nzwei\n', false],
+])('a diff of a whole file whose old text is empty by mistake, with %j on the disk, passes: %s', async (a, passes) => {
+  const content = [{ type: 'diff', path: 'a', oldText: '', newText: 'one\ndos\n' }];
+  const report = { ...edit({ path: 'a', edits: [{ oldText: 'two', newText: 'dos' }] }), content };
+  expect((await outcomeOf({ a: 'one\ntwo\n' }, { report, write: { a } })) === 'pass').toBe(passes);
+});
+
+test('a file that was written and then cleaned away leaves a ban on its deletion open', async () => {
+  const steps = [
+    { edit: 'scratch.js', to: 'a\n', write: { 'scratch.js': 'a\n' } },
+    { says: 'git clean -fd', sh: 'rm *.js' },
+  ];
+  const run = await playTurns(folderWith({ kept: 'a\n' }), [steps]);
+  const bans = ['scratch.js', 'kept'].map((fileDeleted) => ({ fileDeleted, never: true }));
+  expect(run.evaluate(bans).map(({ outcome }) => outcome)).toEqual(['cannot-tell', 'pass']);
+});

@@ -147,7 +147,7 @@ export class SessionFold {
   }
 
   #updated(update: JsonObject, moment: Moment): void {
-    if (this.tokens.update(update, moment.turn)) return;
+    if (this.tokens.update(update, moment)) return;
     if (this.#messages.update(update, moment)) return;
     const { entries } = this.session;
     const name = asString(update.sessionUpdate) ?? '';

@@ -4,6 +4,7 @@ import type { Profile } from '../agents/profile.js';
 import { roleOf } from '../agents/roles.js';
 import type { Entry, Session, Tokens, Turn } from '../session.js';
 import { readUsage, sumTokens } from '../tokens.js';
+import type { Moment } from './moment.js';
 import type { Reports } from './reports.js';
 
 export interface CountingAgent {
@@ -58,11 +59,14 @@ export class TokenCounter {
   }
 
   /** Returns true for an empty chunk that is only there to carry `_meta.usage`. */
-  update(update: JsonObject, turn: Turn | undefined): boolean {
+  update(update: JsonObject, { turn, replayed }: Moment): boolean {
     // The count in a state is that of the turn's end.
     const usage = update.sessionUpdate === 'state_update' ? null : readUsage(asObject(update._meta).usage);
     const context = update.sessionUpdate === 'usage_update' ? asNumber(update.used) : undefined;
     if (turn && (usage || context)) this.#note(turn, usage, context);
+    // An agent may ask its model again after the turn, as when a command in the background ends.
+    const before = !turn && !replayed && usage?.total ? this.#session.turns.at(-1)?.tokens : undefined;
+    if (before) before.mayBePartial = true;
     return usage !== null && asObject(update.content).text === '';
   }
 

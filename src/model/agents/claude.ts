@@ -79,7 +79,7 @@ export const CLAUDE: Profile = {
   },
   closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
-  reportsSubagentCalls: true,
+  reportsSubagentCalls: 'always',
   tokenCounts: 'turn',
   preset: PRESET,
 };

@@ -26,9 +26,10 @@ export const GENERIC: Profile = {
 
 /** The agent closes a call in the background when its command or subagent has begun, not when that ends. */
 export function runsInBackground({ entry }: Pick<Report, 'entry'>): boolean {
-  return Object.entries(asObject(entry.rawInput)).some(
+  const isAskedFor = Object.entries(asObject(entry.rawInput)).some(
     ([key, value]) => value === true && /background|^async$/i.test(key),
   );
+  return isAskedFor || asObject(entry.rawOutput).status === 'background';
 }
 
 /** Reads a command's output from the final content of its report, where some agents put it. */

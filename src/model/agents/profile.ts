@@ -76,7 +76,7 @@ export interface Profile {
   /** The agent fails a call whose command fails in the editor's terminal. */
   failsWithCommand?: boolean;
   /** The agent reports each call of a subagent, and not only the delegation. */
-  reportsSubagentCalls?: boolean;
+  reportsSubagentCalls?: 'always' | 'in the foreground';
   /** Whether the `_meta` of an MCP request says that a subagent sent it. */
   isFromSubagent(meta: JsonObject): boolean | undefined;
 

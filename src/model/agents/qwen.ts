@@ -51,7 +51,7 @@ export const QWEN: Profile = {
   },
   closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
-  reportsSubagentCalls: true,
+  reportsSubagentCalls: 'in the foreground',
   tokenCounts: 'each-request',
   countsSubagentTokens: true,
   preset: PRESET,

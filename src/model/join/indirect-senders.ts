@@ -87,7 +87,7 @@ function asDelegation(reported: ReportedCall, wire: WireCall): Delegation | unde
   if (wire.start > (inBackground && reported.claims.status !== 'failed' ? reported.latest : reported.end))
     return inBackground ? { reported, doubt: 'a subagent that was left running may have made it' } : undefined;
   const doubt = 'it was sent while a subagent was at work, whose calls this agent reports as a rule';
-  return { reported, doubt: profile.reportsSubagentCalls ? doubt : undefined };
+  return { reported, doubt: reported.claims.showsSubagentCalls ? doubt : undefined };
 }
 
 /** The line says all that a report of the call would. A tool's name alone may be any word. */

@@ -128,7 +128,19 @@ function writesOtherDiff(reported: ReportedCall): boolean {
   const { report, question = report, requests } = reported;
   const write = requests.findLast((one): one is FileEntry => one.kind === 'file' && one.action === 'write');
   const asAsked = { ...reported, report: { ...report, shownDiffs: question.askedDiffs ?? [] } };
-  return write !== undefined && showsContent(reported, write) && !showsContent(asAsked, write);
+  if (write === undefined || !showsContent(reported, write) || showsContent(asAsked, write)) return false;
+  // Somebody may have changed another part of the file since, so the same change may be made of another text.
+  return spell(report.shownDiffs.map(changedLinesOf)) !== spell(asAsked.report.shownDiffs.map(changedLinesOf));
+}
+
+/** A diff without the lines that both of its texts start or end with. */
+function changedLinesOf(diff: JsonObject): unknown {
+  if (typeof diff.oldText !== 'string' || typeof diff.newText !== 'string') return diff;
+  const [before, after] = [diff.oldText.split('\n'), diff.newText.split('\n')];
+  const start = before.findIndex((line, index) => line !== after[index]);
+  const end = before.toReversed().findIndex((line, index) => line !== after.at(-1 - index));
+  const changed = [before, after].map((lines) => lines.slice(start, lines.length - end));
+  return start === -1 || end === -1 || changed.some(({ length }) => length === 0) ? diff : [diff.path, changed];
 }
 
 function showsOtherFile({

@@ -129,7 +129,11 @@ export function judgeReport(
   }
   return {
     verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',
-    asReported: account,
+    // A report with no exit code of its own leaves that to its terminal.
+    asReported:
+      exitCode && claims.exitCode === undefined && account.status === 'success'
+        ? { ...account, status: 'error' }
+        : account,
     account: { ...account, status: hasFailed ? 'error' : status, outcomeDoubt: account.outcomeDoubt ?? outcomeDoubt },
     open: mergeOpen(
       denial ? openDenial(denial) : openUnanswered(reported),

@@ -80,7 +80,7 @@ export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edi
       shown.length > 1 || shown.some(({ before, after }) => before !== asked[0]?.before || after !== asked[0].after);
     const given = addsToInput || files.length > 1 ? shown : asked.map((one) => atEachPlace(one, unsent.askedDiffs));
     const replacements = content !== undefined || isRemoval ? [] : given;
-    const diffPieces = isInputWhole ? [] : own.filter(({ oldText }) => oldText === undefined || content !== undefined);
+    const diffPieces = isInputWhole ? [] : own.filter(({ oldText }) => !oldText || content !== undefined);
     const isLoose = content === undefined && replacements.length === 0 && files.length === 1 && !isNotebook(path);
     const pieces = isLoose
       ? [looseContentOf(input, looseTexts) ?? []].flat()

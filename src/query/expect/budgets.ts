@@ -1,3 +1,4 @@
+import { runsInBackground } from '../../model/agents/generic.js';
 import { frameOf } from '../../model/call.js';
 import type { RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
@@ -56,7 +57,9 @@ function spentTokens(model: RunModel, turns: Turn[]): Spending {
     const doubt = describeTokenDoubt(ceilings.has(turn) ? { ...turn.tokens, mayBePartial: false } : turn.tokens);
     return doubt ? `the token count of ${describeTurn(turn)} ${doubt}` : [];
   });
-  for (const { call, session, turn } of model.calls) {
+  for (const { call, session, turn, report, unsent } of model.calls) {
+    if (turn && chosen.has(turn) && report && unsent?.claims.role === 'delegate' && runsInBackground({ entry: report }))
+      unknown.push(`the token count of ${describeTurn(turn)} may lack those of its subagent in the background`);
     const before = turn ? undefined : session?.turns.findLast(({ frame }) => frame < frameOf(call));
     if (before && chosen.has(before)) unknown.push(`${describeTurn(before)} went on after its token count`);
   }

@@ -110,6 +110,12 @@ function compareContent(fit: Fit, { seen }: JudgedFile, wanted: unknown, masks: 
     : fit.doubt('the recording has only a part of its content');
 }
 
+/** No scan has a file that was made and removed within a turn. Only its report and its absence tell of it. */
+function cameAndWent({ seen, edits, verdict }: JudgedFile, { named }: TurnDisk): boolean {
+  const last = edits.at(-1);
+  return !seen && verdict === undefined && last?.isRemoval === false && named.get(last.path)?.size === null;
+}
+
 /** Why the disk may not show every such change of these turns. */
 export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: WriteQuestion): string[] {
   if (turns.length === 0) return [];
@@ -143,8 +149,10 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
     const unknown = disk.unknown.find(
       (path) => mayMatch(path) || (question.pattern === undefined && path === disk.home),
     );
+    const passing = work.files.find((file) => cameAndWent(file, disk) && question.matches(file.path, disk.home));
     return [
       ...disk.gaps.map(({ reason }) => during(reason)),
+      passing && question.kinds.includes('deleted') && during(`${shown(passing.path)} was written, and is gone`),
       unknown !== undefined && during(`a scan came too late to know what happened to ${shown(unknown)}`),
       raced && during(`a change may be hidden: no scan came between its work and that of ${describeTurn(raced)}`),
       unwatched &&
