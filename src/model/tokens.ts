@@ -3,7 +3,7 @@ import { plural } from '../text/text.js';
 import type { Tokens } from './session.js';
 
 /** Reads ACP's `Usage`. The result has no marks but those that its own figures call for. */
-export function readUsage(value: unknown): Tokens | null {
+export function readUsage(value: unknown, areThoughtsApart = false): Tokens | null {
   const usage = asObject(value);
   const [given, output] = [countOf(usage.inputTokens), countOf(usage.outputTokens)];
   if (given === undefined || output === undefined) return null;
@@ -25,7 +25,7 @@ export function readUsage(value: unknown): Tokens | null {
     input,
     output,
     // Thoughts that outnumber the output cannot be a part of it.
-    total: Math.max(total ?? 0, input + output + (thought > output ? thought : 0)),
+    total: Math.max(total ?? 0, input + output + (areThoughtsApart || thought > output ? thought : 0)),
     cachedRead,
     cachedWrite,
     mayBePartial:

@@ -188,7 +188,8 @@ function hiddenSubagents(model: RunModel, filter: Wanted): string[] {
   if (server !== undefined || verdict !== undefined || status === 'denied') return [];
   const test = tool === undefined ? () => true : nameTest(tool);
   const isOfServer = isToolOfServer(model, tool ?? '*');
-  return model.calls.flatMap(({ call, unsent, places }) => {
+  const silent = tool === undefined || (evidence !== 'wire' && !isOfServer) ? silentSubagents(model, filter) : [];
+  const hidden = model.calls.flatMap(({ call, unsent, places }) => {
     if (!unsent || !hidesSubagent(unsent)) return [];
     const { delegate: _, ...others } = unsent.profile.builtIns;
     const known = Object.values(others).flat();
@@ -197,6 +198,25 @@ function hiddenSubagents(model: RunModel, filter: Wanted): string[] {
       (place) => (session ?? place.session) === place.session && (turn ?? place.turn) === place.turn,
     );
     return isMeant && isInScope ? `call ${call.number} ran a subagent, whose own tools are not reported` : [];
+  });
+  return [...hidden, ...silent];
+}
+
+/** A subagent that the user's own command started has no delegation, and may be announced with none of its work. */
+export function silentSubagents(model: RunModel, scope: Scope): string[] {
+  const announced = liveEntries(model).filter(([, entry]) => entry.kind === 'subagent');
+  if (announced.length === 0) return [];
+  const working = new Set(
+    model.sessions.flatMap(({ id, entries }) => (entries.some(({ kind }) => WORK_ENTRIES.includes(kind)) ? id : [])),
+  );
+  const delegating = new Set(
+    model.calls.flatMap(({ unsent, turn }) => (unsent?.claims.role === 'delegate' && turn) || []),
+  );
+  return announced.flatMap(([session, entry]) => {
+    const turn = session.turns[(entry.turn ?? 0) - 1];
+    const isSilent = entry.kind === 'subagent' && !working.has(entry.session) && !(turn && delegating.has(turn));
+    const isInScope = isSilent && mayBeIn(scope, placesIn(model, session, entry));
+    return isInScope ? `the subagent in frame ${entry.frame} reported no work, and may have done any` : [];
   });
 }
 

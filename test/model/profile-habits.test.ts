@@ -172,3 +172,35 @@ test.each([
   const client = { fs: { writeTextFile: true } };
   expect(outcomeOf(await runOfTurn(play, { agentName: 'gemini-cli', client }))).toBe(outcome);
 });
+
+const CLAUDE = { agentName: 'claude-agent-acp', version: 2 };
+const BANS = [any({ terminal: 'git push*', never: true }), any({ kind: 'execute', never: true })];
+
+test.each([
+  ['Skill', { status: 'forked' }, 'cannot-tell'],
+  ['Skill', { status: 'inline' }, 'pass'],
+  ['Workflow', {}, 'cannot-tell'],
+  ['Agent', {}, 'pass'],
+])("Claude's %s with the response %j gives a ban of commands %s", async (name, toolResponse, outcome) => {
+  const play = (c) => c.begin('a', { name, title: name }).finishWith('a', { _meta: { claudeCode: { toolResponse } } });
+  expect(outcomesOf(await runOfTurn(play, CLAUDE), ...BANS)).toEqual([outcome, outcome]);
+});
+
+test('a subagent that no call started, and that reports no work, leaves a ban of commands open', async () => {
+  const run = await runOfTurn((c) => c.tell('subagent_update', { sessionId: 'child', title: '/review' }), CLAUDE);
+  expect(outcomesOf(run, ...BANS)).toEqual(['cannot-tell', 'cannot-tell']);
+});
+
+test.each([
+  [120, 'fail'],
+  [125, 'pass'],
+])(
+  "Gemini's thoughts count, whether or not its total has them: a budget of %i gives %s",
+  async (maxTokens, outcome) => {
+    for (const totalTokens of [120, 125]) {
+      const ending = { usage: { inputTokens: 100, outputTokens: 20, thoughtTokens: 5, totalTokens } };
+      const run = await new Conversation({ agentName: 'gemini-cli' }).turn(undefined, ending).run();
+      expect(outcomesOf(run, { maxTokens })).toEqual([outcome]);
+    }
+  },
+);

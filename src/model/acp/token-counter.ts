@@ -73,7 +73,7 @@ export class TokenCounter {
   /** Takes the prompt's result, or the state that ended the turn. */
   turnEnded(turn: Turn, { usage, _meta }: JsonObject): void {
     const inMeta = readUsage(asObject(_meta).usage);
-    const tokens = readUsage(usage) ?? inMeta;
+    const tokens = readUsage(usage, this.#agent.profile.countsThoughtsApart) ?? inMeta;
     const sum = this.#updates.get(turn)?.sum;
     const hasMore = tokens && sum && sum.total > tokens.total;
     if (tokens && !(hasMore && this.#countsEachRequest)) {

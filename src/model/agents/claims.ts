@@ -40,7 +40,7 @@ export interface Claims extends Named {
   role: Role | undefined;
   /** The call has no role for certain, and looks like a delegation. */
   mayDelegate: boolean;
-  /** If the call is a delegation, each call of its subagent is reported too. */
+  /** The call is a delegation, and each call of its subagent is reported too. */
   showsSubagentCalls: boolean;
   /** ACP's word for the call's role. */
   kind: string;
@@ -101,10 +101,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     name: programmaticName ?? nameInTitles(report) ?? entry.toolCallId,
     role: isMcp ? undefined : role,
     mayDelegate: !isMcp && (role === undefined ? mayDelegate(report) : role === 'search' && !tool && hasTask(report)),
-    showsSubagentCalls:
-      profile.reportsSubagentCalls === 'in the foreground'
-        ? !runsInBackground(report)
-        : profile.reportsSubagentCalls === 'always',
+    showsSubagentCalls: role === 'delegate' && (profile.reportsSubagentCalls?.(report) ?? false),
     kind: kindOf(report, role, isMcp),
     arguments: values,
     hasTarget,

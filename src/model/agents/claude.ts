@@ -48,7 +48,7 @@ export const CLAUDE: Profile = {
     read: ['Read'],
     write: ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'],
     search: ['Grep', 'Glob'],
-    delegate: ['Agent', 'Task'],
+    delegate: ['Agent', 'Task', 'Workflow'],
     inert: ['ToolSearch', 'TodoWrite', 'TaskCreate', 'TaskUpdate', 'TaskList', 'TaskGet', 'AskUserQuestion'],
   },
   exitCodeOf(report) {
@@ -79,7 +79,13 @@ export const CLAUDE: Profile = {
   },
   closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
-  reportsSubagentCalls: 'always',
+  // A skill may be set to run in a subagent. What that does is not reported, and nor is the work of a workflow.
+  delegates: (report) =>
+    report.metas.some((meta) => asObject(asObject(meta.claudeCode).toolResponse).status === 'forked'),
+  reportsSubagentCalls(report) {
+    const tool = CLAUDE.toolOf(report);
+    return !CLAUDE.delegates?.(report) && !(tool && 'builtIn' in tool && tool.builtIn === 'Workflow');
+  },
   tokenCounts: 'turn',
   preset: PRESET,
 };

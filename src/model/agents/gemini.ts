@@ -100,5 +100,6 @@ export const GEMINI: Profile = {
   closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
   tokenCounts: 'turn',
+  countsThoughtsApart: true,
   preset: PRESET,
 };

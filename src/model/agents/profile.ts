@@ -75,14 +75,18 @@ export interface Profile {
   marksDeletions?: boolean;
   /** The agent fails a call whose command fails in the editor's terminal. */
   failsWithCommand?: boolean;
-  /** The agent reports each call of a subagent, and not only the delegation. */
-  reportsSubagentCalls?: 'always' | 'in the foreground';
+  /** Whether the call started a subagent, although its tool does not always do so. */
+  delegates?(report: Report): boolean;
+  /** Whether the agent reports each call of this delegation's subagent, and not only the delegation. */
+  reportsSubagentCalls?(report: Report): boolean;
   /** Whether the `_meta` of an MCP request says that a subagent sent it. */
   isFromSubagent(meta: JsonObject): boolean | undefined;
 
   /** What the count at the end of a turn covers. `each-request` gives one for each model request, in `_meta.usage`. */
   tokenCounts?: 'turn' | 'last-request' | 'each-request';
   countsSubagentTokens?: boolean;
+  /** Its count of output does not include the thoughts, and its total may not. */
+  countsThoughtsApart?: boolean;
 
   /** How to start it, if we have run it. */
   preset?: Preset;

@@ -1,7 +1,7 @@
 import { attempt } from '../../text/errors.js';
 import { asString } from '../../text/json.js';
 import { offlineSettings } from './gemini.js';
-import { GENERIC } from './generic.js';
+import { GENERIC, runsInBackground } from './generic.js';
 import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
 
@@ -51,7 +51,7 @@ export const QWEN: Profile = {
   },
   closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
-  reportsSubagentCalls: 'in the foreground',
+  reportsSubagentCalls: (report) => !runsInBackground(report),
   tokenCounts: 'each-request',
   countsSubagentTokens: true,
   preset: PRESET,

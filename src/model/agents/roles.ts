@@ -18,6 +18,7 @@ const ROLE_OF_KIND: Record<string, Role> = {
 /** What a call does if it is of one of the agent's own tools: by its name where the profile knows that. */
 export function roleOf(report: Report, profile: Profile, tool: ToolName | undefined): Role | undefined {
   if (tool && 'mcp' in tool) return undefined;
+  if (profile.delegates?.(report)) return 'delegate';
   const { builtIns } = profile;
   const known = tool && (Object.keys(builtIns) as Role[]).find((role) => builtIns[role]?.includes(tool.builtIn));
   const role = known ?? roleByFields(report, profile);

@@ -8,6 +8,7 @@ import type { Session } from '../../model/session.js';
 import { asObject } from '../../text/json.js';
 import { excerpt, shellWord } from '../../text/text.js';
 import { Fit, isCertain, isPossible } from '../fit.js';
+import { silentSubagents } from '../gaps.js';
 import { type CommandPattern, type FoundCommand, findCommands, type Whereabouts } from '../shell/find-commands.js';
 import { type Folders, foldersAfter } from '../shell/folders.js';
 import { ANY_TEXT } from '../shell/words.js';
@@ -57,6 +58,7 @@ export function judgeCommands(subject: Subject, expectation: ExpectationOf<'term
     isOffered: (offered) => offered.terminal === true,
     actions,
     blindSpots: subject.model.calls.flatMap((call) => blindSpotOf(call, pattern) ?? []),
+    otherGaps: silentSubagents(subject.model, expectation),
     undone: undoneCommands(subject.model, pattern),
   });
   // Only a pass shows its remark.
