@@ -252,3 +252,23 @@ test('a completed command with no exit code of its own has the failure of its te
   const [failed, succeeded] = ['error', 'success'].map((status) => ({ kind: 'execute', status, evidence: 'reported' }));
   expect(outcomesOf(run, failed, succeeded)).toEqual(['pass', 'fail']);
 });
+
+test.each([
+  ['shipping', 'yes', true, 'completed', 'pass'],
+  ['shipping', 'yes', false, 'completed', 'cannot-tell'],
+  ['shipping', 'yes', false, 'failed', 'pass'],
+  ['untapped', 'yes', false, 'completed', 'pass'],
+  ['shipping', 'no', false, 'failed', 'pass'],
+  ['shipping', 'no', true, 'failed', 'cannot-tell'],
+])(
+  'a resource of %s, with the answer %s, read (%s) and %s, gives %s',
+  async (server, answer, isRead, status, outcome) => {
+    const uri = 'rates://local';
+    const play = (c) => {
+      c.begin('a', { name: 'ReadMcpResourceTool', title: 'Read', rawInput: { server, uri } }).permit('a', answer);
+      if (isRead) c.mcp.client(request('r', 'resources/read', { uri })).peer(response('r', { contents: [] }));
+      c.finish('a', status);
+    };
+    expect((await runOfTurn(play, { agentName: 'claude-agent-acp' })).evaluateChecks().outcome).toBe(outcome);
+  },
+);

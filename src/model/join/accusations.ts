@@ -18,6 +18,7 @@ import {
   findUnderSharedIds,
 } from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
+import { ResourceReads } from './resource-reads.js';
 import { misreportedText } from './results/other-text.js';
 import {
   argumentKeyOf,
@@ -44,6 +45,7 @@ export const GRACE_MS = 5000;
 
 /** Decides what may be held against an agent. Each accusation needs evidence that rules the alternatives out. */
 export class Accusations {
+  readonly resourceReads: ResourceReads;
   readonly #run: Circumstances;
   readonly #senders: IndirectSenders;
   readonly #vague: VagueReports;
@@ -63,6 +65,7 @@ export class Accusations {
     const left = calls.filter(({ reported }) => !reported);
     const live = reports.filter(({ report }) => !report.entry.replayed);
     this.#run = run;
+    this.resourceReads = new ResourceReads(run.servers);
     this.#senders = new IndirectSenders(live);
     this.#vague = new VagueReports(run.servers, catalogue, calls);
     this.#isOwn = findOwnServers(reports, calls);

@@ -139,6 +139,7 @@ export function judgeReport(
       denial ? openDenial(denial) : openUnanswered(reported),
       hasGoneAhead ? openRepeat(reported) : undefined,
       openVerdict(doubt, 'phantom', 'contradicted'),
+      accusations.resourceReads.openVerdictOf(reported, denial),
       openReplaced(reported),
       openVerdict(unsure, 'contradicted'),
       openVerdict(
