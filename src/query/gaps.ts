@@ -188,7 +188,7 @@ function hiddenSubagents(model: RunModel, filter: Wanted): string[] {
   if (server !== undefined || verdict !== undefined || status === 'denied') return [];
   const test = tool === undefined ? () => true : nameTest(tool);
   const isOfServer = isToolOfServer(model, tool ?? '*');
-  const silent = tool === undefined || (evidence !== 'wire' && !isOfServer) ? silentSubagents(model, filter) : [];
+  const silent = evidence !== 'wire' && (tool === undefined || !isOfServer) ? silentSubagents(model, filter) : [];
   const hidden = model.calls.flatMap(({ call, unsent, places }) => {
     if (!unsent || !hidesSubagent(unsent)) return [];
     const { delegate: _, ...others } = unsent.profile.builtIns;
