@@ -15,8 +15,8 @@ const FINDINGS = {
   // Codex does not report a patch that fails, and Gemini gives no exit code.
   codex: [FAILED_COMMAND],
   gemini: [FAILED_EDIT],
-  // Kimi offers a sign-in by terminal to any client. It asks about a subagent's call, and never ends that call.
-  kimi: ['capability-not-offered', FAILED_EDIT, 'unfinished-call', FAILED_COMMAND],
+  // Kimi offers a sign-in by terminal to any client.
+  kimi: ['capability-not-offered', FAILED_EDIT, FAILED_COMMAND],
 };
 
 describe.each(AGENTS)('%s', (agent) => {
