@@ -8,7 +8,7 @@ import type { Session } from '../../model/session.js';
 import { asObject } from '../../text/json.js';
 import { excerpt, shellWord } from '../../text/text.js';
 import { Fit, isCertain, isPossible } from '../fit.js';
-import { silentSubagents } from '../gaps.js';
+import { silentSubagents } from '../gaps-in-calls.js';
 import { type CommandPattern, type FoundCommand, findCommands, type Whereabouts } from '../shell/find-commands.js';
 import { type Folders, foldersAfter } from '../shell/folders.js';
 import { ANY_TEXT } from '../shell/words.js';
