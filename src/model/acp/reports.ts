@@ -65,6 +65,11 @@ const FINAL_STATUSES = ['completed', 'failed', 'cancelled'];
 const FIRST_VERSIONS_KEPT = 8;
 const LAST_VERSIONS_KEPT = 3;
 
+/** Whether a call shows only in requests for permission, and in no update. */
+export function isOnlyQuestion({ entry, permissions }: Report): boolean {
+  return permissions.length === entry.frames.length;
+}
+
 /** Folds the tool call updates of one session. */
 export class Reports {
   readonly all: Report[] = [];

@@ -1,5 +1,5 @@
 import { asObject } from '../../text/json.js';
-import type { Report } from '../acp/reports.js';
+import { isOnlyQuestion, type Report } from '../acp/reports.js';
 import { GENERIC } from './generic.js';
 import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
@@ -71,7 +71,7 @@ export const OPENCODE: Profile = {
   mayCompleteFailure: () => true,
   wasBlocked: isTurnedInvalid,
   // After three equal calls, OpenCode asks whether to go on.
-  isNoCall: ({ titles, entry, permissions }) => titles[0] === 'doom_loop' && entry.frames.length === permissions.length,
+  isNoCall: (report) => report.titles[0] === 'doom_loop' && isOnlyQuestion(report),
   closesRefusedCallAs: (report) => (isTurnedInvalid(report) ? 'completed' : 'failed'),
   mergesEqualCalls: false,
   writesBesideEditor: true,

@@ -1,4 +1,5 @@
 import { append, countWhile } from '../../text/lists.js';
+import { isOnlyQuestion } from '../acp/reports.js';
 import { textOfCommand } from '../agents/profile.js';
 import { mayBeEqual } from '../arguments/values.js';
 import type { ReportedCall } from './sides.js';
@@ -42,7 +43,7 @@ const LINKS: Link[] = [
  * none of its own. Returns the reports without those that were only a request.
  */
 export function mergePermissions(reports: ReportedCall[]): ReportedCall[] {
-  const requests = reports.filter(({ report }) => report.permissions.length === report.entry.frames.length);
+  const requests = reports.filter(({ report }) => isOnlyQuestion(report));
   const merged = new Set<ReportedCall>();
   for (const link of requests.length > 0 ? LINKS : []) {
     const keyOf = (reported: ReportedCall): string | undefined => {

@@ -28,7 +28,6 @@ import { raceTest, type Timed } from './races.js';
 import { writtenBy } from './writes.js';
 
 interface KeyedCall extends Keyed, Timed {
-  call: Call;
   masked: boolean;
   /** The call's server, tool and arguments. */
   request: string;

@@ -4,7 +4,7 @@ import type { Certainty } from '../../model/call.js';
 import type { ChangeKind } from '../../model/disk/records.js';
 import { behindLink } from '../../model/disk/turn-disk.js';
 import { mayWriteItself } from '../../model/join/built-in-calls.js';
-import { resolvePath } from '../../model/paths.js';
+import { isBelow, resolvePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
 import { asArray, asObject, asString } from '../../text/json.js';
@@ -89,12 +89,15 @@ export function accessesIn(model: RunModel, verb: Verb, { evidence = 'wire' }: F
 
 /** An agent may give the real path of a folder that its client named through a link, or the other way round. */
 function withLinksFollowed(model: RunModel, accesses: Access[]): Access[] {
-  const turns = model.observations.has('disk') ? changesOfTurns(model) : [];
+  if (!model.observations.has('disk')) return accesses;
   return accesses.map((access) => {
     const { session, entry, path } = access;
+    const [file, folder] = [resolvePath(session.cwd, path ?? '.'), resolvePath(session.cwd, '.')];
+    // Most paths are within the folder, and a question about reads has no other need to judge the changes.
+    if (isBelow(file, folder)) return access;
+    const turns = changesOfTurns(model);
     const { disk } = turns[countWhile(turns, ({ turn }) => turn.frame < entry.frame) - 1] ?? {};
-    const isOwnDisk = disk?.home === resolvePath(session.cwd, '.');
-    return path && isOwnDisk ? { ...access, behindLink: behindLink(disk, resolvePath(session.cwd, path)) } : access;
+    return disk?.home === folder ? { ...access, behindLink: behindLink(disk, file) } : access;
   });
 }
 
